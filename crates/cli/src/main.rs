@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod failure;
+mod files;
 mod loading;
 mod output;
 mod pacer_args;
@@ -70,7 +71,12 @@ fn run(command: Command, output: &Output) -> Result<(), Failure> {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, output } = Cli::parse();
+    let Cli { command, output } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() => error.exit(),
+        // The help and the version. Clap's own exit would ignore a failed write.
+        Err(text) => return output::check_printed(text.print()).map_or_else(Failure::report, |()| ExitCode::SUCCESS),
+    };
     output.start_log();
     let command = command.unwrap_or_else(|| Command::View(view::Args::parse_from(["view"])));
     run(command, &output).map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -45,10 +45,15 @@ impl Output {
     /// Prints `json` or `text`, whichever was asked for.
     pub fn summary(&self, json: &impl serde::Serialize, text: impl Display) -> Result<(), Failure> {
         let summary = if self.json { serde_json::to_string(json)? } else { text.to_string() };
-        match writeln!(std::io::stdout(), "{}", summary.trim_end()) {
-            // A reader such as `head` has all that it wants.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            written => Ok(written.context("cannot write to standard output")?),
-        }
+        check_printed(writeln!(std::io::stdout(), "{}", summary.trim_end()))
+    }
+}
+
+/// Flushes standard output after a write to it, and fails if either did.
+pub fn check_printed(written: std::io::Result<()>) -> Result<(), Failure> {
+    match written.and_then(|()| std::io::stdout().flush()) {
+        // A reader such as `head` has all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written.context("cannot write to standard output")?),
     }
 }

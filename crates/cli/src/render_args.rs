@@ -1,17 +1,21 @@
 //! The flags that `view` and `bench` share, and the parts of their summaries that come from the renderer.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use clap::ValueEnum;
+use image::ImageEncoder;
+use image::codecs::png::PngEncoder;
 use serde::ser::{Serialize, Serializer};
 use steadyframe_core::{PassTimes, Permit, Span};
 use steadyframe_gpu::{GpuError, Picture};
 use steadyframe_render::{AntiAliasing, Occlusion, RenderError, Renderer, Settings};
 use steadyframe_scene::limits::MAX_TEXTURE_SIDE;
 use steadyframe_scene::{Environment, EnvironmentLight, Scene};
+use steadyframe_trace::{OutputFile, OutputKind};
 
 use crate::failure::Failure;
+use crate::files::Files;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Rendering")]
@@ -96,6 +100,11 @@ impl RenderArgs {
         self.over(Settings::default())
     }
 
+    /// The files that these flags name, for the command to add its own to.
+    pub fn files(&self) -> Files<'_> {
+        Files::default().reads(&self.env).writes(OutputKind::Png, &self.screenshot)
+    }
+
     pub fn apply_environment(&self, scene: &mut Scene) -> Result<(), Failure> {
         if let Some(path) = &self.env {
             scene.environment = EnvironmentLight::new(Environment::load(path)?);
@@ -110,8 +119,15 @@ impl RenderArgs {
 }
 
 pub fn save_picture(picture: &Picture, path: &Path) -> anyhow::Result<()> {
-    image::save_buffer(path, &picture.rgba, picture.width, picture.height, image::ColorType::Rgba8)
-        .with_context(|| format!("cannot write the screenshot {}", path.display()))
+    // Encoded apart, since the encoder writes its last chunk in a drop, which reports no failure.
+    let mut png = Vec::new();
+    PngEncoder::new(&mut png).write_image(
+        &picture.rgba,
+        picture.width,
+        picture.height,
+        image::ExtendedColorType::Rgba8,
+    )?;
+    Ok(OutputFile::write(path, OutputKind::Png, |out| out.write_all(&png))?)
 }
 
 /// For `map_err`: what is too large is the user's input, and the rest is the GPU's fault.
@@ -132,14 +148,11 @@ fn parse_intensity(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|value: &f32| value.is_finite() && *value >= 0.0).ok_or("give a number from 0 up")
 }
 
-/// A path that cannot be written is refused before the run, and not after it.
-fn parse_screenshot(text: &str) -> Result<PathBuf, String> {
+/// A file under another ending would be taken for another format. A device or a pipe has no ending.
+fn parse_screenshot(text: &str) -> Result<PathBuf, &'static str> {
     let path = Path::new(text);
-    match path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
-        Some(folder) => Err(format!("there is no folder {}", folder.display())),
-        None if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png")) => Ok(path.into()),
-        None => Err("give a name that ends in .png".into()),
-    }
+    let is_fit = path.extension().map_or_else(|| path.exists(), |ending| ending.eq_ignore_ascii_case("png"));
+    if is_fit { Ok(path.into()) } else { Err("give a name that ends in .png") }
 }
 
 /// The summary's `passes`: each one's mean milliseconds over the frames in which it ran.

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
-use steadyframe_trace::{Comparison, Motion, Recording, Report, TraceError, check_distinct};
+use steadyframe_trace::{Comparison, Motion, OutputKind, Recording, Report, TraceError};
 
 use crate::failure::Failure;
+use crate::files::Files;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -52,9 +53,13 @@ impl Args {
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<(), Failure> {
-    let inputs: Vec<_> = [Some(&*args.file), args.second.as_deref()].into_iter().flatten().collect();
-    let outputs: Vec<_> = [&args.html, &args.perfetto, &args.frames].into_iter().filter_map(Option::as_deref).collect();
-    check_distinct(&inputs, &outputs)?;
+    Files::default()
+        .reads([&args.file])
+        .reads(&args.second)
+        .writes(OutputKind::Html, &args.html)
+        .writes(OutputKind::Perfetto, &args.perfetto)
+        .writes(OutputKind::Frames, &args.frames)
+        .check()?;
     let first = args.judge(&args.file)?;
     let second = args.second.as_deref().map(|path| args.judge(path)).transpose()?;
     let reports: Vec<_> = std::iter::once(&first).chain(&second).collect();

@@ -10,9 +10,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 use steadyframe_core::{PacerSettings, Span};
 use steadyframe_sim::{Figures, PolicyName, Scenario};
-use steadyframe_trace::{TraceWriter, check_distinct};
+use steadyframe_trace::{OutputKind, TraceWriter};
 
 use crate::failure::Failure;
+use crate::files::Files;
 use crate::output::Output;
 use crate::pacer_args::PacerArgs;
 
@@ -68,6 +69,9 @@ fn load(source: &Path) -> anyhow::Result<Scenario> {
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<(), Failure> {
+    // The name of a built-in scenario is no file.
+    let file = Some(&args.scenario).filter(|path| path.exists());
+    Files::default().reads(file).writes(OutputKind::Trace, &args.trace).check()?;
     let recorded = what_if::scenario(&args.scenario, args.process.as_deref())?;
     let mut scenario = recorded.map_or_else(|| load(&args.scenario), Ok)?;
     scenario.hz = args.hz.unwrap_or(scenario.hz);
@@ -107,7 +111,6 @@ fn simulate(policy: PolicyName, scenario: &Scenario, args: &Args) -> Result<Figu
     let pacer = args.pacer.settings();
     let mut trace = None;
     if let Some(path) = &args.trace {
-        check_distinct(&[&args.scenario], &[path])?;
         trace = Some(TraceWriter::create(path, &settings(policy, scenario, &pacer, args), scenario.passes())?);
     }
     let figures = policy.run(scenario, pacer, |record| trace.as_mut().map_or(Ok(()), |trace| trace.write(record)))?;

@@ -3,8 +3,8 @@
 //! A [`TraceWriter`] takes the loop's records. [`replay`] feeds a trace through the clock again. A [`Recording`] is a
 //! trace or a PresentMon capture in memory, and a [`Report`] judges it.
 
-mod distinct;
 mod error;
+mod output;
 mod rank;
 mod reader;
 mod recording;
@@ -15,8 +15,8 @@ mod spool;
 mod table;
 mod writer;
 
-pub use distinct::check_distinct;
 pub use error::{Cause, TraceError};
+pub use output::{OutputFile, OutputKind, check_outputs};
 pub use reader::TraceReader;
 pub use recording::{Cost, Format, Recording, Stream, SwapChain};
 pub use replay::{Replay, replay};

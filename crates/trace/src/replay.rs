@@ -5,7 +5,8 @@ use std::path::Path;
 use serde::Serialize;
 use steadyframe_core::{FrameClock, Span};
 
-use crate::{Cause, TraceError, TraceReader, TraceWriter, check_distinct};
+use crate::spool::Commit;
+use crate::{Cause, OutputKind, TraceError, TraceReader, TraceWriter, check_outputs};
 
 /// What the clock made of a trace.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -30,14 +31,14 @@ pub struct Replay {
 
 /// Replays the trace at `input`. `output` gets each row again, with the clock's columns made anew.
 pub fn replay(input: &Path, output: Option<&Path>) -> Result<Replay, TraceError> {
-    check_distinct(&[input], output.as_slice())?;
+    check_outputs(&[input], output.map(|path| (OutputKind::Trace, path)).as_slice())?;
     let mut reader = TraceReader::open(input)?;
     let Some(first) = reader.next().transpose()? else {
         return Err(Cause::no_frames().of(input));
     };
     let settings: Vec<_> = reader.settings().iter().map(|(key, value)| (key.as_str(), value)).collect();
     let passes: Vec<_> = reader.passes().iter().map(String::as_str).collect();
-    let mut writer = output.map(|path| TraceWriter::create(path, &settings, &passes)).transpose()?;
+    let mut writer = output.map(|path| TraceWriter::start(path, &settings, &passes, Commit::AtClose)).transpose()?;
     let mut clock = FrameClock::default();
     let mut replay = Replay::default();
     for row in std::iter::once(Ok(first)).chain(reader.by_ref()) {

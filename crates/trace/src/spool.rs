@@ -1,10 +1,11 @@
 //! Takes whole rows to a file on a thread of its own, so that the frame loop does not wait for the disk.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
+
+use crate::OutputFile;
 
 /// The thread rests this long after a write. It is about a frame: longer, and a killed process loses more rows;
 /// shorter, and a simulated run pays for a wake-up at every row.
@@ -12,6 +13,14 @@ const REST: Duration = Duration::from_millis(10);
 /// The bytes that may wait for the disk before the caller waits too: half an hour of frames at 120 Hz, so only a
 /// simulation gets there. Higher costs memory.
 const BACKLOG: usize = 64 << 20;
+
+/// When the rows take the place of the file that was there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Commit {
+    /// A run cannot be repeated, so its rows are kept even if it is killed.
+    AtFirstRow,
+    AtClose,
+}
 
 pub struct Spool {
     shared: Arc<Shared>,
@@ -28,6 +37,8 @@ struct Shared {
 struct State {
     rows: Vec<u8>,
     closing: bool,
+    /// It was dropped, and not closed.
+    abandoned: bool,
     failure: Option<io::Error>,
 }
 
@@ -43,23 +54,31 @@ impl Shared {
         self.changed.wait_while(state, |state| !ready(state)).unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn drain_into(&self, mut file: File, mut length: u64) -> io::Result<()> {
+    fn drain_into(&self, mut output: OutputFile, commit: Commit) -> io::Result<()> {
+        let mut length = output.file().metadata().map_or(0, |metadata| metadata.len());
         let mut rows = Vec::new();
         loop {
             let mut state = self.once(|state| state.closing || !state.rows.is_empty());
             std::mem::swap(&mut rows, &mut state.rows);
-            let closing = state.closing;
+            let (closing, abandoned) = (state.closing, state.abandoned);
             drop(state);
             self.changed.notify_all();
+            let mut file = output.file();
             if let Err(error) = file.write_all(&rows) {
                 // A full disk takes a part of the rows. A pipe or a device has no length to go back to.
                 let taken = file.metadata().map_or(0, |metadata| metadata.len().saturating_sub(length));
                 let whole = rows.iter().take(taken as usize).rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
                 let _ = file.set_len(length + whole as u64);
+                if commit == Commit::AtFirstRow && !output.replaces() {
+                    output.commit()?;
+                }
                 return Err(error);
             }
+            if commit == Commit::AtFirstRow && !rows.is_empty() {
+                output.commit()?;
+            }
             if closing {
-                return Ok(());
+                return if abandoned { Ok(()) } else { output.finish() };
             }
             length += rows.len() as u64;
             rows.clear();
@@ -70,13 +89,12 @@ impl Shared {
 
 impl Spool {
     /// Writes `head` at once, so that a file that takes nothing is found out before the run.
-    pub fn start(mut file: File, head: &[u8]) -> io::Result<Self> {
-        file.write_all(head)?;
-        let length = head.len() as u64;
+    pub fn start(output: OutputFile, head: &[u8], commit: Commit) -> io::Result<Self> {
+        output.file().write_all(head)?;
         let shared = Arc::new(Shared::default());
         let theirs = Arc::clone(&shared);
         let thread = std::thread::Builder::new().name("steadyframe-trace".into()).spawn(move || {
-            let failure = theirs.drain_into(file, length).err();
+            let failure = theirs.drain_into(output, commit).err();
             theirs.once(|_| true).failure = failure;
             theirs.changed.notify_all();
         })?;
@@ -110,6 +128,7 @@ impl Spool {
 
 impl Drop for Spool {
     fn drop(&mut self) {
+        self.shared.once(|_| true).abandoned = true;
         // Whoever wants to hear of an error closes first.
         let _ = self.close();
     }

@@ -1,7 +1,6 @@
 //! Writes a trace as the run goes.
 
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,8 +8,8 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use steadyframe_core::{FrameRecord, Instant, MAX_PASSES, Outcome, Span};
 
 use crate::row::{COLUMNS, LAST_COLUMN, SIGNATURE, VERSION};
-use crate::spool::Spool;
-use crate::{Cause, Row, TraceError};
+use crate::spool::{Commit, Spool};
+use crate::{Cause, OutputFile, OutputKind, Row, TraceError};
 
 /// What would end a line or start a new cell, in which a spreadsheet might then find a formula.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b';').add(b'"').add(b'%').add(b'=').add(b'|');
@@ -39,21 +38,32 @@ pub struct TraceWriter {
 }
 
 impl TraceWriter {
-    /// Creates or replaces the file, with the run's `settings` and a column for each of the first [`MAX_PASSES`]
+    /// Starts a trace with the run's `settings` and a column for each of the first [`MAX_PASSES`]
     /// `passes`. A pass that is not named here is left out of the rows.
+    ///
+    /// An earlier trace at `path` is replaced when the first row is written. Any other file that is not empty is an error.
     pub fn create(
         path: impl AsRef<Path>,
         settings: &[(&str, impl Display)],
         passes: &[&str],
     ) -> Result<Self, TraceError> {
-        let path = path.as_ref();
+        Self::start(path.as_ref(), settings, passes, Commit::AtFirstRow)
+    }
+
+    pub(crate) fn start(
+        path: &Path,
+        settings: &[(&str, impl Display)],
+        passes: &[&str],
+        commit: Commit,
+    ) -> Result<Self, TraceError> {
         let mut names: Vec<String> = Vec::new();
         for pass in passes {
             if names.len() < MAX_PASSES && !names.iter().any(|name| name.eq_ignore_ascii_case(pass)) {
                 names.push((*pass).to_owned());
             }
         }
-        let spool = File::create(path).and_then(|file| Spool::start(file, head(settings, &names).as_bytes()));
+        let spool =
+            Spool::start(OutputFile::create(path, OutputKind::Trace)?, head(settings, &names).as_bytes(), commit);
         let spool = spool.map_err(|error| Cause::Write(error).of(path))?;
         Ok(Self { path: path.to_owned(), passes: names, line: Line::default(), spool })
     }

@@ -87,6 +87,7 @@ struct Sums {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
+    args.render.files().reads_model(&args.model).check()?;
     let size = args.render.size.unwrap_or(SIZE);
     let aspect = size[0] as f32 / size[1] as f32;
     let (mut stage, settings) = match args.scene {

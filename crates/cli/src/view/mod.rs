@@ -15,9 +15,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use steadyframe::render::{AntiAliasing, RenderError, Settings};
-use steadyframe::scene::{Model, Tour};
+use steadyframe::scene::{Environment, Model, Tour};
 use steadyframe::{App, Error, HostChoice};
 use steadyframe_core::{PoseClock, Span};
+use steadyframe_trace::OutputKind;
 
 use self::exhibit::Exhibit;
 use self::recording::Recording;
@@ -133,10 +134,9 @@ pub fn tour(args: &Args, output: &Output) -> Result<Summary, Failure> {
     if let Some(path) = args.render.screenshot.clone() {
         app.on_finish(move |app| Ok(crate::render_args::save_picture(&app.screenshot()?, &path)?));
     }
-    let outcome = app.run();
-    let written = recording.borrow_mut().finish();
-    outcome.map_err(|error| args.blame(error))?;
-    written?;
+    // After a failure the writer is dropped, which keeps its rows, or the old trace if it has none.
+    app.run().map_err(|error| args.blame(error))?;
+    recording.borrow_mut().finish()?;
     summary.take().ok_or_else(|| Failure::host(anyhow::anyhow!("the run ended before it had a summary")))
 }
 
@@ -205,11 +205,12 @@ impl Args {
     }
 
     fn check_outputs(&self) -> Result<(), Failure> {
-        let inputs = [&self.model, &self.show.load, &self.show.load_env, &self.render.env];
-        let inputs: Vec<&Path> = inputs.into_iter().filter_map(Option::as_deref).collect();
-        let outputs: Vec<&Path> =
-            [&self.trace, &self.render.screenshot].into_iter().filter_map(Option::as_deref).collect();
-        Ok(steadyframe_trace::check_distinct(&inputs, &outputs)?)
+        // A mistyped name would end the run only after its first frames had replaced the old trace.
+        if let Some(path) = self.show.load_env.as_ref().filter(|path| !path.is_file()) {
+            Environment::load(path)?;
+        }
+        let files = self.render.files().reads(&self.show.load_env).writes(OutputKind::Trace, &self.trace);
+        files.reads_model(&self.model).reads_model(&self.show.load).check()
     }
 
     fn blame(&self, error: Error) -> Failure {

@@ -6,6 +6,7 @@ mod in_chromium;
 mod monado;
 mod on_desktop;
 mod on_monado;
+mod outputs;
 mod program;
 mod replay;
 mod report;

@@ -37,7 +37,7 @@ fn no_output_replaces_its_input_under_any_name() {
     }
     scratch.run("report raw.csv --html out --perfetto ./out").assert_fails(2, &["two outputs"]);
     scratch.write("other.csv", "name\nx\n");
-    scratch.run("replay other.csv --trace raw.csv").assert_fails(2, &["other.csv", "predicted_ns"]);
+    scratch.run("replay other.csv --trace new.csv").assert_fails(2, &["other.csv", "predicted_ns"]);
     assert_eq!(scratch.read("raw.csv"), RAW);
 }
 

@@ -1,12 +1,17 @@
 //! From a file's bytes to its JSON and its binary chunk.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde_json::Value;
 
-use super::error::{ImportError, Result, invalid, within_limit};
-use super::schema::{Document, Preamble};
+use super::error::{ImportError, Result, invalid, read_file, within_limit};
+use super::schema::{Document, NamedFiles, Preamble};
 use crate::limits::MAX_NODES;
+
+/// A GLB's JSON follows the file's header of 12 bytes and its chunk's of 8.
+const GLB_JSON_AT: usize = 20;
 
 /// The extensions that every build reads.
 const SUPPORTED: [&str; 7] = [
@@ -37,21 +42,42 @@ pub(super) struct Container<'a> {
 impl<'a> Container<'a> {
     pub(super) fn parse(bytes: &'a [u8]) -> Result<Self> {
         let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json).trim_ascii();
-        // Some exporters pad the chunk with zeros in place of spaces.
-        let json = &json[..json.iter().rposition(|&byte| byte != 0).map_or(json.len(), |last| last + 1)];
-        match json {
-            [] => return Err(ImportError::Empty),
-            [b'{', ..] => {}
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(ImportError::Utf16),
-            _ if json.starts_with(b"version https://git-lfs") => return Err(ImportError::LfsPointer),
-            _ => return Err(ImportError::Foreign),
-        }
-        // A name in a legacy code page is no reason to refuse the geometry.
-        let json = String::from_utf8_lossy(json);
+        let json = text(json)?;
         let ignored = check_preamble(serde_json::from_str(&json).map_err(json_error)?)?;
         Ok(Self { document: parse_document(&json).map_err(json_error)?, binary, ignored })
     }
+}
+
+fn text(json: &[u8]) -> Result<Cow<'_, str>> {
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json).trim_ascii();
+    // Some exporters pad the chunk with zeros in place of spaces.
+    let json = &json[..json.iter().rposition(|&byte| byte != 0).map_or(json.len(), |last| last + 1)];
+    match json {
+        [] => return Err(ImportError::Empty),
+        [b'{', ..] => {}
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(ImportError::Utf16),
+        _ if json.starts_with(b"version https://git-lfs") => return Err(ImportError::LfsPointer),
+        _ => return Err(ImportError::Foreign),
+    }
+    // A name in a legacy code page is no reason to refuse the geometry.
+    Ok(String::from_utf8_lossy(json))
+}
+
+/// The URIs of a file's buffers and images. A GLB's binary chunk is not read.
+pub(super) fn read_uris(path: &Path) -> Result<Vec<String>> {
+    let read = |at_most| read_file("the file", path, at_most, ImportError::Unreadable);
+    let header = read(GLB_JSON_AT as u64)?;
+    let (start, end) = match header.get(12..16).filter(|_| header.starts_with(b"glTF") && header.ends_with(b"JSON")) {
+        Some(length) => {
+            (GLB_JSON_AT, GLB_JSON_AT as u64 + u64::from(u32::from_le(bytemuck::pod_read_unaligned(length))))
+        }
+        None => (0, u64::MAX),
+    };
+    let bytes = read(end)?;
+    let json = text(bytes.get(start..).unwrap_or_default())?;
+    let named = serde_json::from_str::<NamedFiles>(&json).map_err(json_error)?;
+    let items = [&named.buffers, &named.images].into_iter().filter_map(Value::as_array).flatten();
+    Ok(items.filter_map(|item| item["uri"].as_str().map(String::from)).collect())
 }
 
 /// glTF lets an integer be written as `3.0` or `3e0`, which serde does not take. Few files do, so only they pay for a
@@ -115,7 +141,7 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     let length = range(0, word(8)?)?.len();
     let chunk = |start: usize| Ok((range(start + 4, 4)?, range(start + 8, word(start)?)?));
     let (b"JSON", json) = chunk(12)? else { return Err(invalid("its first chunk", "it is not JSON")) };
-    let second = 20 + json.len();
+    let second = GLB_JSON_AT + json.len();
     let binary = if second + 8 <= length { Some(chunk(second)?) } else { None };
     Ok((json, binary.filter(|(kind, _)| kind == b"BIN\0").map(|(_, data)| data)))
 }

@@ -22,7 +22,7 @@ mod uri;
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::container::Container;
 pub use self::error::{ImportError, ModelError};
@@ -59,6 +59,15 @@ impl Model {
         let path = path.as_ref();
         let bytes = read_file("the file", path, u64::MAX, ImportError::Unreadable);
         named(path, bytes.and_then(|bytes| import(&bytes, path.parent(), progress)))
+    }
+
+    /// The buffers and images that the model at `path` names, whether or not they exist or its scene uses them. It reads
+    /// only the model's JSON.
+    pub fn named_files(path: impl AsRef<Path>) -> std::result::Result<Vec<PathBuf>, ModelError> {
+        let path = path.as_ref();
+        let uris = container::read_uris(path).map_err(|cause| ModelError { path: path.into(), cause })?;
+        let folder = path.parent().unwrap_or(path);
+        Ok(uris.iter().filter_map(|uri| uri::local_path(uri, folder)).collect())
     }
 
     /// Reads a model that has all its data within it. It opens no file, so it is the call for a stranger's model on a

@@ -39,6 +39,10 @@ lenient! {
         extensions_required: Vec<String>,
         nodes: Option<Counted>,
     }
+    NamedFiles {
+        buffers: serde_json::Value,
+        images: serde_json::Value,
+    }
     AssetInfo {
         version: serde_json::Value,
     }

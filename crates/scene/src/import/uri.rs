@@ -1,6 +1,6 @@
 //! The bytes that a URI names: embedded ones, or a file at a relative path. Nothing else is ever opened.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -29,12 +29,23 @@ pub(super) fn read(what: &str, uri: &str, folder: Option<&Path>, at_most: u64) -
     let refused =
         |reason| ImportError::Uri { what: what.into(), uri: uri.chars().take(QUOTED_CHARS).collect(), reason };
     // Checked after decoding, and with Windows' separator, where two of them start the name of another machine.
-    let relative = percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
+    let relative = decoded(uri);
     if relative.starts_with('/') || relative.split('/').next().is_some_and(|first| first.contains(':')) {
         return Err(refused("only relative paths are read, never the network"));
     }
     let path = folder.ok_or_else(|| refused("a model that is given as bytes has no folder"))?.join(relative);
     read_file(what, &path, at_most, |cause| ImportError::Missing { what: what.into(), path: path.clone(), cause })
+}
+
+/// The file on this machine that `uri` names, even by an absolute path, which [`read`] refuses.
+pub(super) fn local_path(uri: &str, folder: &Path) -> Option<PathBuf> {
+    let path = decoded(Some(uri).filter(|uri| !is_embedded(uri))?);
+    let path = path.strip_prefix("file://").filter(|rest| rest.starts_with('/')).unwrap_or(&path);
+    (!path.starts_with("//") && !path.contains("://")).then(|| folder.join(path))
+}
+
+fn decoded(uri: &str) -> String {
+    percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/")
 }
 
 /// A name for messages: "image 2", and its file where it has one.

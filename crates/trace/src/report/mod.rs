@@ -11,8 +11,6 @@ mod text;
 mod verdict;
 mod wording;
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 pub use compare::{Change, Comparison};
@@ -22,7 +20,7 @@ pub use verdict::{Fault, Verdict};
 
 use self::blame::Blame;
 use crate::recording::{Stream, printable};
-use crate::{Cause, Format, Recording, SwapChain, TraceError};
+use crate::{Format, OutputFile, OutputKind, Recording, SwapChain, TraceError};
 
 /// What a file says of its judder. `Display` gives the terminal's summary. A figure that it cannot tell is `None`.
 ///
@@ -126,17 +124,17 @@ impl Report {
 
     /// Writes a CSV file with a row for each row read, in order.
     pub fn write_frames(&self, path: &Path) -> Result<(), TraceError> {
-        write_file(path, |out| frames::write(self, out))
+        OutputFile::write(path, OutputKind::Frames, |out| frames::write(self, out))
     }
 
     /// Writes the frames of `reports` as a timeline that Perfetto opens.
     pub fn write_perfetto(reports: &[&Self], path: &Path) -> Result<(), TraceError> {
-        write_file(path, |out| perfetto::write(reports, out))
+        OutputFile::write(path, OutputKind::Perfetto, |out| perfetto::write(reports, out))
     }
 
     /// Writes one page that needs no network. With two reports it also compares them.
     pub fn write_html(reports: &[&Self], path: &Path) -> Result<(), TraceError> {
-        write_file(path, |out| html::write(reports, out))
+        OutputFile::write(path, OutputKind::Html, |out| html::write(reports, out))
     }
 
     fn stream(&self, of: &StreamReport) -> &Stream {
@@ -153,9 +151,4 @@ impl StreamReport {
     fn fault_of(&self, index: usize) -> Option<Fault> {
         self.blames.binary_search_by_key(&index, |blame| blame.frame).ok().map(|found| self.blames[found].fault)
     }
-}
-
-fn write_file(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<(), TraceError> {
-    let written = File::create(path).map(BufWriter::new).and_then(|mut out| write(&mut out).and_then(|()| out.flush()));
-    written.map_err(|error| Cause::Write(error).of(path))
 }

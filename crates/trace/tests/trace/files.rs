@@ -134,6 +134,18 @@ fn extreme_times_break_no_output() {
     let (judged, out) = (judge(&trace).unwrap(), file(""));
     assert_eq!((judged.rows, replay(trace.path(), None).unwrap().frames), (199, 199));
     steadyframe_trace::Report::write_html(&[&judged], out.path()).unwrap();
+    let out = tempfile::NamedTempFile::new().unwrap();
     steadyframe_trace::Report::write_perfetto(&[&judged], out.path()).unwrap();
     serde_json::from_slice::<serde_json::Value>(&std::fs::read(&out).unwrap()).unwrap();
+}
+
+#[test]
+fn a_writer_that_is_dropped_before_its_first_row_keeps_the_old_trace() {
+    let trace = tempfile::NamedTempFile::new().unwrap();
+    let start = |run: &str| TraceWriter::create(&trace, &[("run", run)], &[]).unwrap();
+    start("first").finish().unwrap();
+    drop(start("second"));
+    assert!(std::fs::read_to_string(&trace).unwrap().contains("first"));
+    start("third").write(&steadyframe_core::FrameRecord::default()).unwrap();
+    assert!(std::fs::read_to_string(&trace).unwrap().contains("third"));
 }
