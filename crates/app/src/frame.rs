@@ -1,12 +1,17 @@
 //! One frame, from its take to its end.
 
 use hecs::{Component, Without};
-use steadyframe_core::{Fov, Frame, FrameTime, Permit, Pose, View, stage};
+use steadyframe_core::{Fov, Frame, FrameTime, Permit, Pose, Span, View, stage};
 use steadyframe_gpu::Target;
 use steadyframe_render::RenderError;
 use steadyframe_scene::{CameraPath, Entity, Scene, Transform, TransformTrack};
 
 use crate::{App, Error, GpuHost};
+
+/// Uploads between two looks at the stop request, before the first frame. More would answer Ctrl-C late.
+const LOADING_STEP: Span = Span::from_millis(50);
+/// Leaves the cores to the renderer's threads between those steps. Longer slows the start.
+const LOADING_PAUSE: std::time::Duration = std::time::Duration::from_millis(1);
 
 /// A frame whose work is on the GPU, and which its host has yet to get.
 #[cfg_attr(not(all(feature = "window", feature = "openxr")), expect(dead_code, reason = "only a mirror reads all"))]
@@ -64,6 +69,17 @@ impl App {
         let views = self.world_views(&eyes);
         let renderer = self.renderer.as_mut().ok_or(Error::NoGpu)?;
         *renderer.settings_mut() = self.graphics;
+        if let Some(target) = &stand_in {
+            renderer.expect_target(target, &views)?;
+        }
+        // In steps, since a scene of many shaders can take a minute, and the user may not wait for that.
+        while !renderer.prepare(&self.scene)?.is_done() {
+            if self.stop.is_requested() {
+                return Ok(());
+            }
+            renderer.upload(LOADING_STEP, permit)?;
+            std::thread::sleep(LOADING_PAUSE);
+        }
         renderer.load_all(&self.scene, permit)?;
         let Some(target) = stand_in else { return Ok(()) };
         // With fewer pixels, the picture may be scaled in a pass of its own.

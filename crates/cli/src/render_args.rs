@@ -44,6 +44,9 @@ pub struct RenderArgs {
     /// Draw both eyes in one pass where the driver can [default: on]
     #[arg(long, value_enum)]
     multiview: Option<Switch>,
+    /// Arrange the passes for a tiled GPU, as a standalone headset has [default: as the driver says]
+    #[arg(long, value_enum)]
+    tiled: Option<Switch>,
     /// Light the scene with this equirectangular Radiance picture
     #[arg(long, value_name = "FILE.hdr")]
     pub env: Option<PathBuf>,
@@ -62,7 +65,7 @@ enum Aa {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-enum Switch {
+pub enum Switch {
     On,
     Off,
 }
@@ -93,6 +96,7 @@ impl RenderArgs {
         base.sun.cascades = self.cascades.unwrap_or(base.sun.cascades);
         base.foveation = self.foveation.map_or(base.foveation, |switch| switch == Switch::On);
         base.multiview = self.multiview.map_or(base.multiview, |switch| switch == Switch::On);
+        base.tiled = self.tiled.map(|switch| switch == Switch::On).or(base.tiled);
         base
     }
 

@@ -27,6 +27,9 @@ pub enum RenderError {
         /// The views given.
         views: usize,
     },
+    /// The driver refused one of the renderer's own shaders. A broken shader of an added pass is only logged.
+    #[error("this GPU's driver refused one of the renderer's shaders, so try a newer driver: {0}")]
+    Shader(String),
     /// A screenshot was asked for before any frame.
     #[error("no frame has been drawn, so there is no picture of one")]
     NothingDrawn,

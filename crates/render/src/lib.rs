@@ -28,6 +28,7 @@
 //! ```
 
 mod assets;
+mod background;
 mod batches;
 mod camera;
 mod custom;
@@ -45,16 +46,16 @@ mod poses;
 mod regions;
 mod renderer;
 mod settings;
-mod shader;
-mod surfaces;
+mod setup;
 mod transfer;
 mod uniforms;
 mod variant;
 mod worker;
 
 pub use assets::Progress;
-pub use custom::{Access, Pass, PassContext, ScenePipeline};
+pub use custom::{Access, ComputePipeline, EffectPipeline, Pass, PassContext, ScenePipeline};
 pub use error::RenderError;
+pub use graph::AttachmentUse;
 pub use pick::Hit;
 pub use renderer::{Encoded, Renderer, Stats};
 pub use settings::{AntiAliasing, Look, Occlusion, Settings, Sun, ToneMap};

@@ -14,7 +14,7 @@ use crate::uniforms::{CASCADE_VIEWS, EnvironmentUniform, FrameUniform, LightUnif
 use crate::{Sun, make};
 
 /// A texel is 8 mm at the default distance. Twice the side costs four times the fill on a GPU that is short of it.
-const SHADOW_SIDE: u32 = 2048;
+pub const SHADOW_SIDE: u32 = 2048;
 /// Texels that a receiver is moved along its normal. Less gives acne where the sun grazes; more shrinks shadows.
 const NORMAL_OFFSET: f32 = 1.5;
 /// Shadows fade out over the last 8% of a cascade, so it is that much wider than what it has to cover.
@@ -38,16 +38,16 @@ pub struct Lighting {
     environment: Option<Shown>,
     /// The one before, and the game time at which it began to fade, once a frame has said.
     fading: Option<(Shown, Option<Span>)>,
-    shadow_map: wgpu::TextureView,
+    shadow_map: Option<wgpu::TextureView>,
+    no_shadow_map: wgpu::TextureView,
     shadow_sampler: wgpu::Sampler,
     no_environment: wgpu::TextureView,
     group: Option<wgpu::BindGroup>,
-    pub cascades: Vec<wgpu::TextureView>,
 }
 
 impl Lighting {
     pub fn new(device: &wgpu::Device, layouts: &Layouts) -> Self {
-        let (shadow_map, cascades) = shadow_map(device, 0);
+        let unlit = make::texture("no shadow map", [1, 1], 1, SHADOW_FORMAT, TextureUsages::TEXTURE_BINDING);
         let compare = Some(wgpu::CompareFunction::GreaterEqual);
         let black =
             make::texture("no environment", [1, 1], 6, wgpu::TextureFormat::Rgba8Unorm, TextureUsages::TEXTURE_BINDING);
@@ -56,11 +56,11 @@ impl Lighting {
             layouts: layouts.clone(),
             environment: None,
             fading: None,
-            shadow_map,
+            shadow_map: None,
+            no_shadow_map: make::view_as(&device.create_texture(&unlit), TextureViewDimension::D2Array),
             shadow_sampler: device.create_sampler(&wgpu::SamplerDescriptor { compare, ..make::linear_sampler() }),
             no_environment: make::view_as(&device.create_texture(&black), TextureViewDimension::Cube),
             group: None,
-            cascades,
         }
     }
 
@@ -108,21 +108,20 @@ impl Lighting {
         }
     }
 
-    /// A cascade is a cube around the head, so turning does not change it, and it moves by whole texels.
-    pub fn write_sun(&mut self, uniform: &mut FrameUniform, sun: &Sun, scene: &Scene, head: Vec3) {
-        let count = sun.active_cascades();
-        if self.cascades.len() != count as usize {
-            (self.shadow_map, self.cascades) = shadow_map(&self.device, count);
-            self.group = None;
-        }
-        if count == 0 {
-            return;
-        }
+    pub fn set_shadow_map(&mut self, map: Option<&wgpu::Texture>) {
+        self.shadow_map = map.map(|map| make::view_as(map, TextureViewDimension::D2Array));
+        self.group = None;
+    }
+
+    /// With `count` cascades. Each is a cube around the head, so turning does not change it, and it moves by whole
+    /// texels.
+    pub fn write_sun(uniform: &mut FrameUniform, sun: &Sun, count: u32, scene: &Scene, head: Vec3) {
         let to_sun = sun.direction.normalize_or(Vec3::Y);
         let (across, up) = to_sun.any_orthonormal_pair();
         let sun_from_world = Mat3::from_cols(across, up, to_sun).transpose();
         (uniform.to_sun, uniform.sun_color) = (to_sun, sun.color * sun.intensity);
         (uniform.shadow_texel, uniform.cascade_count) = (1.0 / SHADOW_SIDE as f32, count);
+        uniform.shadow_filter = sun.filter_side();
         // In steps, so that the texels keep their size while a model turns.
         let stepped = |radius: f32| ((radius.max(0.01).log2() * 2.0).ceil() / 2.0).exp2();
         let bounds = (scene.instances().len() <= MOST_FITTED).then(|| scene.bounds());
@@ -148,7 +147,7 @@ impl Lighting {
         let cubes = [self.environment.as_ref(), self.fading.as_ref().map(|(old, _)| old)];
         let [new, old] = cubes.map(|shown| shown.map_or(&self.no_environment, |shown| &shown.map.cube));
         let bindings = [
-            BindingResource::TextureView(&self.shadow_map),
+            BindingResource::TextureView(self.shadow_map.as_ref().unwrap_or(&self.no_shadow_map)),
             BindingResource::Sampler(&self.shadow_sampler),
             BindingResource::TextureView(new),
             BindingResource::TextureView(old),
@@ -156,15 +155,6 @@ impl Lighting {
         ];
         self.group.get_or_insert_with(|| make::group(&self.device, &self.layouts.lighting, bindings)).clone()
     }
-}
-
-/// The whole map, and a view of each cascade. With none it is one texel, to fill the binding.
-fn shadow_map(device: &wgpu::Device, cascades: u32) -> (wgpu::TextureView, Vec<wgpu::TextureView>) {
-    let side = if cascades == 0 { 1 } else { SHADOW_SIDE };
-    let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
-    let map = device.create_texture(&make::texture("shadows", [side, side], cascades.max(1), SHADOW_FORMAT, usage));
-    let whole = make::view_as(&map, TextureViewDimension::D2Array);
-    (whole, steadyframe_gpu::Attachment::new(map).layer_views()[..cascades as usize].to_vec())
 }
 
 /// Of more than fit, those that are brightest at the head.

@@ -105,19 +105,10 @@ pub fn color_attachment(
     wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops }
 }
 
-/// Cleared to the far plane unless it `continues` an earlier pass.
-pub fn depth_attachment(
-    view: &wgpu::TextureView,
-    continues: bool,
-    is_kept: bool,
-) -> wgpu::RenderPassDepthStencilAttachment<'_> {
-    let load = if continues { wgpu::LoadOp::Load } else { wgpu::LoadOp::Clear(0.0) };
-    let depth_ops = Some(wgpu::Operations { load, store: store_if(is_kept) });
+/// Cleared to the far plane, and not kept.
+pub fn scratch_depth(view: &wgpu::TextureView) -> wgpu::RenderPassDepthStencilAttachment<'_> {
+    let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Discard });
     wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
-}
-
-pub fn store_if(is_kept: bool) -> wgpu::StoreOp {
-    if is_kept { wgpu::StoreOp::Store } else { wgpu::StoreOp::Discard }
 }
 
 pub const CLEAR: wgpu::LoadOp<wgpu::Color> = wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT);

@@ -9,9 +9,8 @@ use crate::RenderError;
 use crate::assets::Assets;
 use crate::batches::{Batches, Part};
 use crate::layouts::Layouts;
-use crate::pipelines::Pipelines;
 use crate::poses::Poses;
-use crate::variant::{Flags, Style};
+use crate::variant::Flags;
 
 /// The instances that share a mesh, a material and a way of being posed.
 struct Kind {
@@ -65,13 +64,12 @@ impl Mirror {
         self.version == Some(scene.structure_version())
     }
 
-    /// Nothing new is admitted until there is light to show it in. With no `style` yet, shaders are not waited for.
+    /// Nothing new is admitted until there is light to show it in.
     pub fn follow(
         &mut self,
         scene: &Scene,
         assets: &mut Assets,
-        pipelines: &mut Pipelines,
-        style: Option<Style>,
+        mut has_pipelines: impl FnMut(Flags, Option<&wgpu::BindGroup>) -> bool,
         has_light: bool,
     ) -> Result<(), RenderError> {
         let is_new = !self.has_structure_of(scene);
@@ -85,10 +83,10 @@ impl Mirror {
         for &index in &self.waiting {
             let kind = &mut self.kinds[index];
             let Instance { mesh, material, .. } = &scene.instances()[kind.first_instance];
-            let may_show =
-                kind.is_urgent || (style.is_none_or(|style| pipelines.request_part(kind.flags, style)) && has_light);
             let order = (mesh.id(), material.id());
-            if let (Some(mesh), Some(material), true) = (assets.mesh(mesh)?, assets.material(material), may_show) {
+            let (mesh, material) = (assets.mesh(mesh)?, assets.material(material));
+            let may_show = kind.is_urgent || (has_pipelines(kind.flags, material.as_ref()) && has_light);
+            if let (Some(mesh), Some(material), true) = (mesh, material, may_show) {
                 kind.part = Some(Part { flags: kind.flags, order, mesh, material });
             }
         }

@@ -20,9 +20,40 @@ const SIZE_STEP: u32 = 16;
 /// Above this share of the pixels, as in a narrow or tiny picture, a second region costs more than it saves.
 const WORTHWHILE: f32 = 0.8;
 
+/// The room that the regions have in the textures. It does not depend on the share of pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// One eye's full size.
+    size: [u32; 2],
+    /// The inset's left edge in the textures, and its largest size.
+    inset: Option<(u32, UVec2)>,
+}
+
+impl Layout {
+    pub fn new(size: [u32; 2], views: &[View], foveates: bool) -> Self {
+        let (whole, inset) = (halved(size), inset_size(size, views).map(|side| side.next_multiple_of(SIZE_STEP)));
+        let area = |size: UVec2| size.as_vec2().element_product();
+        let pays = foveates && area(whole) + area(inset) <= WORTHWHILE * area(size.into());
+        Self { size, inset: pays.then(|| (whole.x.next_multiple_of(GAP) + GAP, inset)) }
+    }
+
+    /// The size of the textures.
+    pub fn extent(self) -> [u32; 2] {
+        self.inset.map_or(self.size, |(left, inset)| [left + inset.x, halved(self.size).y.max(inset.y)])
+    }
+}
+
+/// The pixels of a `picture` that lie within the sharp angle of any view, with the feather.
+fn inset_size(picture: [u32; 2], views: &[View]) -> UVec2 {
+    let shares = views.iter().map(|view| 2.0 * SHARP_TANGENT / Tangents::of(view.fov).size.abs());
+    let (share, picture) = (shares.fold(Vec2::ZERO, Vec2::max), UVec2::from(picture));
+    // One pixel more, for the rounding of its place.
+    (share * picture.as_vec2() + 2.0 * FEATHER + 1.0).ceil().as_uvec2().clamp(UVec2::ONE, picture.max(UVec2::ONE))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Regions {
-    /// The size of the textures. It does not depend on the share of pixels.
+    /// The size of the textures.
     pub extent: [u32; 2],
     /// One eye's size at this frame's share of the pixels.
     pub picture: [u32; 2],
@@ -31,24 +62,16 @@ pub struct Regions {
 }
 
 impl Regions {
-    pub fn new(full: [u32; 2], pixels: f32, views: &[View], foveates: bool) -> Self {
-        let picture = scaled_size(full, pixels);
-        let plain = Self { extent: full, picture, inset: None };
-        let sharp = views
-            .iter()
-            .map(|view| 2.0 * SHARP_TANGENT / Tangents::of(view.fov).size.abs())
-            .fold(Vec2::ZERO, Vec2::max);
-        // One pixel more, for the rounding of its place.
-        let inset_in = |size: UVec2| {
-            (sharp * size.as_vec2() + 2.0 * FEATHER + 1.0).ceil().as_uvec2().clamp(UVec2::ONE, size.max(UVec2::ONE))
-        };
-        let (whole, inset) = (halved(full), inset_in(full.into()).map(|side| side.next_multiple_of(SIZE_STEP)));
-        let area = |size: UVec2| size.as_vec2().element_product();
-        if !foveates || area(whole) + area(inset) > WORTHWHILE * area(full.into()) {
-            return plain;
-        }
-        let left = whole.x.next_multiple_of(GAP) + GAP;
-        Self { extent: [left + inset.x, whole.y.max(inset.y)], picture, inset: Some((left, inset_in(picture.into()))) }
+    /// Views whose fields have narrowed get an inset that is too small, until there are textures for them.
+    pub fn new(layout: Layout, pixels: f32, views: &[View]) -> Self {
+        let picture = scaled_size(layout.size, pixels);
+        let inset = layout.inset.map(|(left, largest)| (left, inset_size(picture, views).min(largest)));
+        Self { extent: layout.extent(), picture, inset }
+    }
+
+    /// As large as `layout` allows.
+    pub fn full(layout: Layout) -> Self {
+        Self { extent: layout.extent(), picture: layout.size, inset: layout.inset }
     }
 
     pub fn is_foveated(&self) -> bool {
@@ -126,9 +149,10 @@ mod tests {
     fn twenty_degrees_around_a_canted_axis_are_sharp_at_any_share_in_the_same_textures() {
         let fov = Fov { left: -0.95, right: 0.7, up: 0.75, down: -0.96 };
         let views = [View { pose: Pose::IDENTITY, fov }];
-        let full = Regions::new([2048, 1984], 1.0, &views, true);
+        let layout = Layout::new([2048, 1984], &views, true);
+        let full = Regions::full(layout);
         for pixels in [1.0, 0.83, 0.5, 0.2] {
-            let regions = Regions::new([2048, 1984], pixels, &views, true);
+            let regions = Regions::new(layout, pixels, &views);
             let (picture, (origin, size)) = (UVec2::from(regions.picture).as_vec2(), regions.area(1, fov));
             let tangents = Tangents::of(fov);
             for side in [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y] {
@@ -146,6 +170,6 @@ mod tests {
     #[test]
     fn a_narrow_field_is_not_foveated() {
         let views = [View { pose: Pose::IDENTITY, fov: Fov::symmetric(0.8, 1.0) }];
-        assert!(!Regions::new([1000, 1000], 1.0, &views, true).is_foveated());
+        assert!(!Regions::full(Layout::new([1000, 1000], &views, true)).is_foveated());
     }
 }

@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-/// How frames are drawn. Any of it can change between frames. A change that needs other shaders or textures makes
-/// them in the next encode, which can cost that frame its refresh; numbers such as an intensity change for free.
+/// How frames are drawn. Any of it can change between frames, and no frame waits for the change. Numbers such as an
+/// intensity count at once. A change that needs other shaders or textures counts once they have been made.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
     /// How edges are smoothed.
@@ -24,8 +24,8 @@ pub struct Settings {
     pub background: Vec3,
     /// Whether one pass draws both eyes, where the driver can. The picture is the same either way.
     pub multiview: bool,
-    /// Whether the GPU draws in tiles, as phones and standalone headsets do. `None` asks the driver. Then transparency is
-    /// drawn in the forward pass, so that MSAA's samples never leave the tile. The picture is the same either way.
+    /// Whether the GPU draws in tiles, as phones and standalone headsets do. `None` asks the driver. Then the whole scene
+    /// is one render pass, so that MSAA's samples never leave the tile. The picture is the same either way.
     pub tiled: Option<bool>,
     /// Steps of idle arithmetic on every pixel, to try the pacer with. It is timed as the pass `load`.
     pub added_load: u32,
@@ -76,7 +76,7 @@ impl AntiAliasing {
 /// Whether objects that others hide are left out. The picture is the same either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Occlusion {
-    /// Where short trials show that it makes the frame faster. Never for a single object.
+    /// Where short trials show that it makes the frame faster. Never for a single object, or on a tiled GPU.
     #[default]
     Auto,
     /// Always.
@@ -116,9 +116,13 @@ impl Default for Sun {
 }
 
 impl Sun {
-    /// The cascades that are drawn: none while the sun is off.
-    pub(crate) fn active_cascades(&self) -> u32 {
-        if self.intensity > 0.0 { self.cascades.clamp(1, 2) } else { 0 }
+    pub(crate) fn is_on(&self) -> bool {
+        self.intensity > 0.0
+    }
+
+    /// The taps on a side of the shadow filter.
+    pub(crate) fn filter_side(&self) -> u32 {
+        self.taps.isqrt().clamp(1, 3)
     }
 }
 

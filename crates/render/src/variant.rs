@@ -1,12 +1,26 @@
 //! Which variant of a shader a mesh, a material and the settings call for.
 
+use std::num::NonZeroU32;
+
 use glam::Affine2;
 use steadyframe_scene::{AlphaMode, Material, Mesh, Topology};
+use wgpu::{ColorWrites, TextureFormat};
 
-use crate::{Settings, ToneMap};
+use crate::{ToneMap, make};
+
+/// Reverse-Z in floats is precise at any distance, so the format never has to follow the scene.
+pub const DEPTH_FORMAT: TextureFormat = steadyframe_gpu::Target::DEPTH_FORMAT;
+/// Motion in pixels. A half float is within 1/64 of a pixel up to 32 pixels a frame.
+pub const MOTION_FORMAT: TextureFormat = TextureFormat::Rg16Float;
+/// Depth as a colour. A half float is within 1 mm at 2 m, which is ample for reprojection; a full one would double the
+/// traffic, and not every GPU resolves it.
+pub const DEPTH_COLOR_FORMAT: TextureFormat = TextureFormat::R16Float;
+/// Multiplies that depth, which keeps it a normal half float from the near plane to 800 km.
+pub const DEPTH_SCALE: u32 = 1024;
+pub const BOTH_EYES: Option<NonZeroU32> = NonZeroU32::new(0b11);
 
 bitflags::bitflags! {
-    /// The shaders' `#if` lines use these names.
+    /// The shaders' `#ifdef` lines use these names.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
     pub struct Flags: u64 {
         // What a mesh's vertex buffer holds.
@@ -45,11 +59,9 @@ bitflags::bitflags! {
         const MULTIVIEW = 1 << 24;
         const MOTION = 1 << 25;
         const SUN = 1 << 26;
-        const TWO_CASCADES = 1 << 27;
-        const FOUR_TAPS = 1 << 28;
-        const NINE_TAPS = 1 << 29;
+        const JITTERED = 1 << 27;
+        const DEPTH_AS_COLOR = 1 << 28;
         const LIGHTS = 1 << 30;
-        const GRADE = 1 << 31;
         const NEUTRAL = 1 << 32;
         const FILMIC = 1 << 33;
         const DISPLAY_P3 = 1 << 61;
@@ -65,6 +77,8 @@ bitflags::bitflags! {
 }
 
 impl Flags {
+    /// What unlit materials take of a style's shading.
+    pub const UNLIT_SHADING: Self = Self::DISPLAY_P3.union(Self::JITTERED);
     const GEOMETRY: Self = Self::from_bits_retain(Self::LIT.bits() - 1).union(Self::DOUBLE_SIDED);
     const ALPHA: Self =
         Self::BASE_MAP.union(Self::READS_UV0).union(Self::READS_UV1).union(Self::READS_COLORS).union(Self::UV_MAPPING);
@@ -110,17 +124,13 @@ impl Flags {
             | Self::PLAIN.when(material.alpha_mode == AlphaMode::Opaque && maps().next().is_none())
     }
 
-    pub fn of_shading(settings: &Settings, has_lights: bool) -> Self {
-        let Settings { sun, look, .. } = settings;
-        let shadows = Self::SUN
-            | Self::TWO_CASCADES.when(sun.active_cascades() == 2)
-            | Self::FOUR_TAPS.when((4..9).contains(&sun.taps))
-            | Self::NINE_TAPS.when(sun.taps >= 9);
-        shadows.when(sun.active_cascades() > 0)
-            | Self::LIGHTS.when(has_lights)
-            | Self::GRADE.when(look.contrast != 1.0 || look.saturation != 1.0)
-            | Self::NEUTRAL.when(look.tone_map == ToneMap::Neutral)
-            | Self::FILMIC.when(look.tone_map == ToneMap::Filmic)
+    pub fn of_tone_map(tone_map: ToneMap) -> Self {
+        Self::NEUTRAL.when(tone_map == ToneMap::Neutral) | Self::FILMIC.when(tone_map == ToneMap::Filmic)
+    }
+
+    /// The fragment output that takes depth as a colour.
+    pub fn depth_location(self) -> u32 {
+        1 + u32::from(self.contains(Self::MOTION))
     }
 
     /// What is left of a part's flags when only its depth is drawn.
@@ -156,20 +166,70 @@ impl Flags {
 /// What every pipeline that draws into the scene has to agree on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Attachments {
-    pub format: wgpu::TextureFormat,
-    pub depth_format: wgpu::TextureFormat,
+    pub format: TextureFormat,
     pub samples: u32,
     pub multiview: bool,
     pub motion: bool,
+    /// Whether depth is also written as a colour. wgpu resolves only colours, so this is how a tiled GPU gets the
+    /// compositor's depth without storing its samples.
+    pub depth_as_color: bool,
+}
+
+/// Which of the scene's colour attachments a pipeline writes.
+#[derive(Clone, Copy)]
+pub struct Writes {
+    pub color: bool,
+    pub motion: bool,
+    pub depth: bool,
+}
+
+impl Writes {
+    pub const NOTHING: Self = Self { color: false, motion: false, depth: false };
 }
 
 impl Attachments {
-    pub fn flags(self) -> Flags {
-        Flags::MULTIVIEW.when(self.multiview) | Flags::MOTION.when(self.motion)
+    /// For the key of a pipeline that does not depend on any.
+    pub const NONE: Self = Self::single(TextureFormat::R8Unorm);
+
+    /// One texture, for a pass outside the scene.
+    pub const fn single(format: TextureFormat) -> Self {
+        Self { format, samples: 1, multiview: false, motion: false, depth_as_color: false }
     }
 
-    pub fn multiview_mask(self) -> Option<std::num::NonZeroU32> {
-        std::num::NonZeroU32::new(0b11).filter(|_| self.multiview)
+    pub fn flags(self) -> Flags {
+        Flags::MULTIVIEW.when(self.multiview)
+            | Flags::MOTION.when(self.motion)
+            | Flags::DEPTH_AS_COLOR.when(self.depth_as_color)
+    }
+
+    pub fn multiview_mask(self) -> Option<NonZeroU32> {
+        BOTH_EYES.filter(|_| self.multiview)
+    }
+
+    /// Colour, then motion and depth where they exist.
+    pub fn color_formats(self) -> impl Iterator<Item = TextureFormat> {
+        self.targets(false, Writes::NOTHING).into_iter().flatten().map(|target| target.format)
+    }
+
+    pub fn targets(self, blends: bool, writes: Writes) -> Vec<Option<wgpu::ColorTargetState>> {
+        let target = |format, blends: bool, is_written| wgpu::ColorTargetState {
+            format,
+            blend: blends.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+            write_mask: if is_written { ColorWrites::ALL } else { ColorWrites::empty() },
+        };
+        let targets = [
+            Some(target(self.format, blends, writes.color)),
+            self.motion.then(|| target(MOTION_FORMAT, blends, writes.motion)),
+            self.depth_as_color.then(|| target(DEPTH_COLOR_FORMAT, false, writes.depth)),
+        ];
+        targets.into_iter().filter(Option::is_some).collect()
+    }
+
+    /// Makes a pipeline fit the scene's passes.
+    pub fn fit(self, pipeline: &mut wgpu::RenderPipelineDescriptor<'_>, writes_depth: bool) {
+        pipeline.depth_stencil = Some(make::depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Greater, writes_depth));
+        pipeline.multisample.count = self.samples;
+        pipeline.multiview_mask = self.multiview_mask();
     }
 }
 

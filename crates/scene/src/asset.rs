@@ -16,7 +16,7 @@ pub struct Asset<T> {
 }
 
 /// Tells a cache when an [`Asset`] is gone, without keeping it.
-pub struct WeakAsset<T>(Weak<T>);
+pub struct WeakAsset<T>(Weak<T>, AssetId);
 
 impl<T> Asset<T> {
     /// Shares `value` under a new id.
@@ -32,7 +32,7 @@ impl<T> Asset<T> {
 
     /// A handle that does not keep the value.
     pub fn downgrade(&self) -> WeakAsset<T> {
-        WeakAsset(Arc::downgrade(&self.value))
+        WeakAsset(Arc::downgrade(&self.value), self.id)
     }
 }
 
@@ -48,8 +48,8 @@ impl<T> WeakAsset<T> {
     }
 
     /// The value, if any clone of the asset is left.
-    pub fn upgrade(&self) -> Option<Arc<T>> {
-        self.0.upgrade()
+    pub fn upgrade(&self) -> Option<Asset<T>> {
+        self.0.upgrade().map(|value| Asset { id: self.1, value })
     }
 }
 

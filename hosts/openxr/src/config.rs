@@ -9,7 +9,8 @@ pub struct Config {
     pub size: Option<[u32; 2]>,
     /// Where the world's origin is.
     pub origin: Origin,
-    /// Hand the compositor the picture's depth, with which it reprojects a moving head better.
+    /// Hand the compositor the picture's depth, with which it reprojects a moving head better. On Android it
+    /// is off by default: it triples a tiled GPU's memory traffic.
     pub depth: bool,
     /// Show the real world behind the picture.
     pub passthrough: bool,
@@ -42,7 +43,7 @@ impl Default for Config {
             name: "Steadyframe".into(),
             size: None,
             origin: Origin::default(),
-            depth: true,
+            depth: !cfg!(target_os = "android"),
             passthrough: false,
             refresh_rate: None,
             pause_when_taken_off: true,

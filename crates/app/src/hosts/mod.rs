@@ -103,7 +103,7 @@ fn attempt<H: GpuHost>(
     }
 }
 
-#[cfg(any(feature = "openxr", feature = "window"))]
+#[cfg(any(feature = "openxr", feature = "window", all(feature = "visionos", target_os = "visionos")))]
 fn stand_in(gpu: &Gpu, [width, height]: [u32; 2], eyes: u32, format: wgpu::TextureFormat) -> Target {
     let longest = gpu.device().limits().max_texture_dimension_2d;
     let [width, height] = [width, height].map(|side| side.clamp(1, longest));

@@ -1,7 +1,7 @@
 //! The app on Vision Pro. Type-checked only.
 
 use steadyframe_core::Stats;
-use steadyframe_gpu::Gpu;
+use steadyframe_gpu::{Gpu, Target};
 use steadyframe_scene::Environment;
 use steadyframe_visionos::{Config, Space, VisionOsHost};
 
@@ -11,10 +11,19 @@ use crate::{App, Error};
 /// The width that the room's light is resampled to, between two frames. A larger one takes more of their time; a smaller
 /// one misses a lamp in the probe, whose faces are 64 texels wide.
 const ROOM_WIDTH: u32 = 128;
+/// An eye of Vision Pro, as ALVR finds it. Only a frame tells the true size. If that differs, the first few frames are
+/// scaled to it while the renderer makes other textures.
+const USUAL_SIZE: [u32; 2] = [1888, 1792];
 
 impl GpuHost for VisionOsHost {
     fn gpu(&self) -> &Gpu {
         self.gpu()
+    }
+
+    fn stand_in(&self) -> Option<Target> {
+        // In the formats that `SteadyframeConfiguration` asks for.
+        let target = super::stand_in(self.gpu(), USUAL_SIZE, 2, wgpu::TextureFormat::Bgra8UnormSrgb);
+        Some(Target { display_p3: true, can_crop: false, ..target.with_offscreen_depth(self.gpu()) })
     }
 
     fn room_light(&mut self) -> Option<Environment> {

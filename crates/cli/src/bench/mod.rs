@@ -10,13 +10,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 use steadyframe_core::{FrameTime, Gate, Instant, Permit, Span, system_clock};
 use steadyframe_gpu::{Gpu, GpuError, Target, wgpu};
-use steadyframe_render::{RenderError, Renderer};
+use steadyframe_render::{AttachmentUse, RenderError, Renderer};
 use steadyframe_scene::Model;
 
 use self::scenes::{Named, Stage};
 use crate::failure::Failure;
 use crate::output::Output;
-use crate::render_args::{PassMeans, RenderArgs, render_failure};
+use crate::render_args::{PassMeans, RenderArgs, Switch, render_failure};
 
 /// An eye of a current headset.
 const SIZE: [u32; 2] = [2048, 1984];
@@ -49,6 +49,9 @@ pub struct Args {
     /// Add a full-screen copy of both eyes, as the pass `copy`: the floor under any pass that fills the view
     #[arg(long)]
     copy: bool,
+    /// Give the compositor depth, as a headset does
+    #[arg(long, value_enum, default_value = "off")]
+    depth: Switch,
     #[command(flatten)]
     render: RenderArgs,
 }
@@ -69,6 +72,8 @@ struct Summary {
     cpu_ms: f64,
     /// Moving the objects and updating the scene.
     scene_ms: f64,
+    /// Megabytes of attachments that a frame loads from memory, stores to it or samples.
+    attachment_mb: f64,
     objects: usize,
     instances: u32,
     /// Of the instances, in the last frame.
@@ -83,6 +88,7 @@ struct Sums {
     cpu: Span,
     gpu: Span,
     reports: u32,
+    attachment_bytes: u64,
     passes: PassMeans,
 }
 
@@ -107,6 +113,7 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
 
     let gpu = Gpu::headless(&Renderer::requirements()).map_err(Failure::host)?;
     let target = Target::offscreen(&gpu, size, 2).map_err(render_failure)?;
+    let target = if args.depth == Switch::On { target.with_offscreen_depth(&gpu) } else { target };
     let mut renderer = Renderer::new(&gpu, settings);
     if args.copy {
         renderer.add_pass(copy::Copy::new(&gpu, &target).map_err(render_failure)?);
@@ -134,6 +141,7 @@ fn measure(
     let gpu = renderer.gpu().clone();
     let warm_up = (frames / 4).clamp(1, MOST_WARM_UP).min(frames - 1);
     stage.pose(Span::ZERO);
+    renderer.expect_target(target, &stage.views)?;
     renderer.load_all(&stage.scene, permit)?;
     let (mut sums, mut flying, mut start) = (Sums::default(), VecDeque::new(), Instant::ZERO);
     for index in 1..=frames {
@@ -151,6 +159,7 @@ fn measure(
         flying.push_back(renderer.submit(encoded, &stage.views, permit)?);
         sums.scene += posed - begun;
         sums.cpu += system_clock::now() - posed;
+        sums.attachment_bytes += renderer.attachment_uses().iter().map(AttachmentUse::traffic).sum::<u64>();
         if flying.len() == IN_FLIGHT {
             let oldest = wgpu::PollType::Wait { submission_index: flying.pop_front(), timeout: None };
             gpu.device().poll(oldest).map_err(|error| GpuError::Lost(error.to_string()))?;
@@ -174,6 +183,7 @@ fn measure(
         gpu_ms: (sums.reports > 0).then(|| sums.gpu.as_millis_f64() / f64::from(sums.reports)),
         cpu_ms: mean(sums.cpu),
         scene_ms: mean(sums.scene),
+        attachment_mb: sums.attachment_bytes as f64 / 1e6 / f64::from(timed_frames),
         objects: stage.scene.object_count(),
         instances: stats.instances,
         drawn: stats.drawn,
@@ -197,6 +207,7 @@ impl fmt::Display for Summary {
         let Self { adapter, size: [width, height], timed_frames, instances, drawn, triangles, .. } = self;
         writeln!(formatter, "{adapter}, 2 × {width}×{height}, {timed_frames} frames timed")?;
         writeln!(formatter, "{drawn} of {instances} instances drawn; {triangles} triangles in the scene")?;
+        writeln!(formatter, "{:.1} MB of attachments loaded, stored or sampled in a frame", self.attachment_mb)?;
         let rows = [("frame", self.frame_ms), ("CPU, scene", self.scene_ms), ("CPU, renderer", self.cpu_ms)];
         for (name, millis) in rows.into_iter().chain(self.gpu_ms.map(|millis| ("GPU", millis))) {
             writeln!(formatter, "{name:<16}{millis:>7.2} ms")?;

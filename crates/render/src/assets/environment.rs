@@ -10,8 +10,7 @@ use wgpu::{BindingResource, TextureUsages, TextureViewDimension};
 
 use super::loader::{Level, Upload};
 use crate::layouts::Layouts;
-use crate::variant::Flags;
-use crate::{make, shader};
+use crate::make;
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 /// A face of 256 holds all of a 1K panorama, and more shows only in a flat mirror. Under 64 there are too few levels
@@ -126,7 +125,7 @@ pub struct Prefilter {
 
 impl Prefilter {
     pub fn new(device: &wgpu::Device, layouts: &Layouts) -> Self {
-        let module = shader::module(device, "prefilter", &[shader::PREFILTER], Flags::empty());
+        let module = device.create_shader_module(wgpu::include_wgsl!("../shaders/prefilter.wgsl"));
         let (layout, targets) = (make::pipeline_layout(device, &[Some(&layouts.picture)]), [Some(FORMAT.into())]);
         let mut pipeline = make::pipeline("prefilter", &layout, &module);
         pipeline.fragment = make::fragment(&module, "fragment", &targets);

@@ -4,11 +4,28 @@ use std::sync::Arc;
 
 use steadyframe_gpu::VisibilityMask;
 
+use super::Recorder;
 use crate::make;
+use crate::pipelines::{Key, Recipe, source};
+use crate::variant::{Attachments, Flags, Writes};
 
 /// In place of an eye's number, as in `shaders/mask.wgsl`.
 const HOLE: f32 = 2.0;
 const HOLE_CORNERS: [[f32; 2]; 6] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
+
+static MASK: Recipe = Recipe::Render(|compiler, Key { flags, attachments, .. }| {
+    let module = compiler.module(source!("mask.wgsl"), flags)?;
+    let layout = compiler.layout("mask", &[Some(&compiler.layouts.camera)])?;
+    let attributes = &wgpu::vertex_attr_array![0 => Float32x3];
+    let buffers =
+        [Some(wgpu::VertexBufferLayout { array_stride: 12, step_mode: wgpu::VertexStepMode::Vertex, attributes })];
+    let targets = attachments.targets(false, Writes::NOTHING);
+    let mut pipeline = make::pipeline("mask", &layout, &module);
+    pipeline.vertex.buffers = &buffers;
+    pipeline.fragment = make::fragment(&module, "fragment", &targets);
+    attachments.fit(&mut pipeline, true);
+    compiler.render_pipeline(pipeline)
+});
 
 pub struct Mask {
     source: Option<Arc<VisibilityMask>>,
@@ -31,13 +48,18 @@ impl Mask {
             *self = Self::new(device, source);
         }
     }
+}
 
-    pub fn hides_any(&self) -> bool {
-        self.count as usize > HOLE_CORNERS.len()
-    }
+pub fn key(attachments: Attachments) -> Key {
+    Key::new(&MASK, Flags::empty(), attachments)
+}
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>) {
-        pass.set_vertex_buffer(0, self.corners.slice(..));
-        pass.draw(0..self.count, 0..1);
+/// The first draw of each region.
+pub fn draw(frame: &mut Recorder<'_>, pass: &mut wgpu::RenderPass<'_>) {
+    let Mask { corners, count, .. } = frame.mask;
+    if *count as usize > HOLE_CORNERS.len() || frame.route.regions.is_foveated() {
+        frame.pipelines.set(pass, key(frame.route.setup.style.attachments));
+        pass.set_vertex_buffer(0, corners.slice(..));
+        pass.draw(0..*count, 0..1);
     }
 }

@@ -1,148 +1,154 @@
-//! The frame's passes: what each reads and writes, and its commands.
+//! The frame's passes. Each module adds its nodes to the graph, and has its own pipelines and commands.
 
+mod added;
 mod cull;
+mod depth;
+mod forward;
+mod full_screen;
+mod load;
+mod look;
 mod mask;
-mod post;
-mod scene;
+mod pick;
+mod pyramid;
+mod shadows;
+mod taa;
 
 use glam::{Vec3, Vec4};
-use steadyframe_gpu::TimedFrame;
 
-pub use self::cull::CullPipelines;
+pub use self::added::{Added, Readable};
 pub use self::mask::Mask;
+pub use self::pyramid::Pyramid;
+pub use self::shadows::map_spec as shadow_map_spec;
+pub use self::taa::history_spec;
 use crate::batches::Batches;
-use crate::graph::{self, Node, Resources};
+use crate::graph::{Bound, Graph, TextureSpec};
 use crate::pick::Picks;
-use crate::pipelines::Pipelines;
+use crate::pipelines::{Pipelines, SharedGroups};
 use crate::regions::Regions;
-use crate::surfaces::{Layers, Surfaces};
-use crate::variant::Style;
-use crate::{Access, Pass, PassContext};
+use crate::setup::{Setup, TargetKind};
+use crate::uniforms::view_offset;
+use crate::variant::DEPTH_FORMAT;
+use crate::{Access, Occlusion, Pass, PassContext};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    Cull,
-    Shadows,
-    Forward { is_late: bool, with_transparency: bool },
-    Pyramid,
-    LateCull,
-    Added(usize, Access),
-    Transparency,
-    Taa,
-    Look,
-    Depth,
-    Load,
-    Pick,
+/// The pruned graph of a frame. It imports the target's colour, and then its depth if it has any.
+pub fn graph(route: &Route, added: &[Added]) -> Graph {
+    let mut graph = Graph::new(route.setup.is_tiled);
+    let TargetKind { format, size, eyes, has_depth, .. } = route.setup.target;
+    let target = graph.import(TextureSpec::new("target", size, eyes, format));
+    let target_depth = has_depth.then(|| graph.import(TextureSpec::new("target depth", size, eyes, DEPTH_FORMAT)));
+    let reads = added.iter().fold(Access::empty(), |reads, added| reads | added.access);
+
+    let lists = cull::early(&mut graph, route);
+    pick::add(&mut graph, route, lists);
+    added::computes(&mut graph, added);
+    let shadow_map = shadows::add(&mut graph, route, lists);
+    let is_final = route.fits_target && route.setup.reaches_target && !route.setup.is_temporal;
+    let ends = forward::Ends {
+        color: (is_final && !reads.contains(Access::ReadColor)).then_some(target),
+        depth: target_depth.filter(|_| route.can_share_depth() && !reads.contains(Access::ReadDepth)),
+    };
+    let scene = forward::add(&mut graph, route, added, lists.into_iter().chain(shadow_map).collect(), ends);
+
+    let (picture, is_in_target) = match scene.motion.filter(|_| route.setup.is_temporal) {
+        Some(motion) => (taa::add(&mut graph, route, scene.color, motion, target), route.fits_target),
+        None => (scene.color, scene.color == target),
+    };
+    if !is_in_target {
+        look::add(&mut graph, route, picture, target);
+    }
+    if let Some(target_depth) = target_depth.filter(|&target_depth| target_depth != scene.depth) {
+        depth::export(&mut graph, route, scene.depth_color.unwrap_or(scene.depth), target_depth);
+    }
+    load::add(&mut graph, route, target);
+    let depth = depth::single_sampled(&mut graph, route, scene.depth);
+    added::effects(
+        &mut graph,
+        added,
+        Readable { color: Some(picture), depth: Some(depth), motion: scene.motion },
+        target,
+    );
+    graph.prune();
+    graph
 }
 
-/// What a frame has to do, and where its results go.
+/// What shapes the graph of one frame, within its setup.
 #[derive(Clone, Copy, Debug)]
 pub struct Route {
+    pub setup: Setup,
     pub regions: Regions,
-    pub style: Style,
-    pub has_sun: bool,
-    pub occludes: bool,
-    pub picks: bool,
-    pub has_load: bool,
     /// Whether the picture is as the target wants it, with no scaling up and no inset to lay over.
     pub fits_target: bool,
-    /// Whether the scene is drawn with the target's own depth texture.
-    pub shares_depth: bool,
+    pub has_parts: bool,
+    pub has_blended: bool,
+    pub has_shadows: bool,
+    pub occludes: bool,
+    pub picks: bool,
+    /// Which of TAA's two histories is written.
+    pub history: usize,
     pub background: Vec4,
-    pub is_tiled: bool,
 }
 
 impl Route {
-    /// Whether the scene's passes draw, or resolve, straight into the target.
-    pub fn is_direct(&self) -> bool {
-        self.fits_target && !self.style.attachments.motion
+    /// Routes, each with its added passes, that between them use all that any frame of `setup` can. The pacer turns to
+    /// fewer pixels just when there is no time to make anything.
+    pub fn all_of(setup: &Setup) -> impl Iterator<Item = (Self, Option<Added>)> {
+        let regions = Regions::full(setup.layout);
+        let reader = Added { index: 0, name: "", access: Access::Target | setup.reads };
+        (0..16).map(move |choices: usize| {
+            let [is_scaled, occludes, is_read, is_odd] = [1, 2, 4, 8].map(|choice| choices & choice != 0);
+            let route = Self {
+                setup: *setup,
+                regions,
+                fits_target: !regions.is_foveated() && (setup.target.can_crop || !is_scaled),
+                has_parts: true,
+                has_blended: true,
+                has_shadows: setup.cascades > 0,
+                occludes: occludes && setup.occlusion != Occlusion::Off,
+                picks: false,
+                history: is_odd.into(),
+                background: Vec4::ZERO,
+            };
+            (route, is_read.then_some(reader))
+        })
     }
 
-    pub fn steps(&self, batches: &Batches, added: &[Option<Access>], exports_depth: bool) -> Vec<Node<Step>> {
-        use Resources as R;
-        let (has_parts, is_temporal) = (!batches.parts.is_empty(), self.style.attachments.motion);
-        let shading = R::LISTS.when(has_parts) | R::SHADOW_MAP.when(self.has_sun && has_parts);
-        let late_lists = R::LATE_LISTS.when(self.occludes);
-        let is_merged = self.is_tiled && !added.contains(&Some(Access::Scene));
-        let forward = |is_late| Step::Forward { is_late, with_transparency: is_merged && is_late == self.occludes };
-        let drawn = R::SAMPLES | R::DEPTH;
-        let scene = drawn | R::PICTURE | R::TARGET.when(self.is_direct()) | R::TARGET_DEPTH.when(self.shares_depth);
-        let added = |access, reads, writes| {
-            let wanting = added.iter().enumerate().filter(move |&(_, &wants)| wants == Some(access));
-            wanting.map(move |(index, _)| (Step::Added(index, access), reads, writes))
-        };
+    /// Whether the scene can be drawn with the target's own depth texture, which no pass may sample.
+    fn can_share_depth(&self) -> bool {
+        self.fits_target && self.setup.style.attachments.samples == 1 && !self.occludes
+    }
+}
 
-        let opaque = [
-            (Step::Cull, R::empty(), R::LISTS),
-            (Step::Pick, R::LISTS.when(has_parts), R::PICK),
-            (Step::Shadows, R::LISTS, R::SHADOW_MAP),
-            (forward(false), shading, scene),
-            (Step::Pyramid, R::DEPTH, R::PYRAMID),
-            (Step::LateCull, R::PYRAMID, R::LATE_LISTS),
-            (forward(true), shading | late_lists | drawn, scene.when(self.occludes)),
-        ];
-        let finishing = [
-            (Step::Transparency, shading | late_lists | drawn, scene.when(!batches.blended.is_empty() && !is_merged)),
-            (Step::Taa, R::PICTURE, (R::HISTORY | R::TARGET.when(self.fits_target)).when(is_temporal)),
-            (Step::Look, if is_temporal { R::HISTORY } else { R::PICTURE }, R::TARGET.when(!self.fits_target)),
-            (Step::Depth, R::DEPTH, R::TARGET_DEPTH.when(!self.shares_depth)),
-            (Step::Load, R::TARGET, R::TARGET.when(self.has_load)),
-        ];
-        let all = (opaque.into_iter().chain(added(Access::Scene, drawn, scene)))
-            .chain(finishing.into_iter().chain(added(Access::Target, R::TARGET, R::TARGET)));
-        let mut nodes = all.map(|(pass, reads, writes)| Node { pass, reads, writes }).collect();
-        graph::prune(
-            &mut nodes,
-            R::TARGET | R::HISTORY | R::TARGET_DEPTH.when(exports_depth) | R::PICK.when(self.picks),
-        );
-        nodes
+impl Setup {
+    /// A texture with the scene's layout and one sample.
+    fn scene_texture(&self, name: &'static str, format: wgpu::TextureFormat) -> TextureSpec {
+        let spec = TextureSpec::new(name, self.layout.extent(), self.target.eyes, format);
+        TextureSpec { is_array: self.style.attachments.multiview, ..spec }
     }
 }
 
 /// All that the passes of one frame are encoded from.
 pub struct Recorder<'a> {
-    pub encoder: &'a mut wgpu::CommandEncoder,
-    pub timed: &'a mut TimedFrame,
-    pub pipelines: &'a mut Pipelines,
-    pub cull: &'a CullPipelines,
     pub context: &'a PassContext<'a>,
     pub route: Route,
+    pub bound: &'a Bound,
+    pub pipelines: &'a mut Pipelines,
+    pub added: &'a mut [Box<dyn Pass>],
     pub batches: &'a Batches,
-    pub surfaces: &'a Surfaces,
+    pub groups: &'a SharedGroups<'a>,
     pub mask: &'a Mask,
     pub picks: &'a Picks,
-    pub cascades: &'a [wgpu::TextureView],
-    pub lighting: &'a wgpu::BindGroup,
-    pub no_morph: &'a wgpu::BindGroup,
-    pub target: Layers,
-    pub target_depth: Option<Layers>,
-    /// Which of the two is written.
-    pub history: usize,
     /// Provisional, and so only for sorting.
     pub head: Vec3,
 }
 
 impl Recorder<'_> {
-    pub fn record(&mut self, node: Node<Step>, added: &mut [Box<dyn Pass>]) {
-        match node.pass {
-            Step::Cull => self.cull(false),
-            Step::Shadows => self.shadows(),
-            Step::Forward { with_transparency, .. } => self.forward(node, with_transparency),
-            Step::Pyramid => self.pyramid(),
-            Step::LateCull => self.cull(true),
-            Step::Added(index, Access::Scene) => self.added(node, added[index].as_ref()),
-            Step::Transparency => self.transparency(node),
-            Step::Taa => self.taa(),
-            Step::Look => self.look(),
-            Step::Depth => self.depth(),
-            Step::Load => self.load(),
-            Step::Added(index, Access::Target) => added[index].encode(self.context, self.encoder, self.timed),
-            Step::Pick => self.pick(),
-        }
+    /// Binds the camera, with `view` first in the shaders' `views`.
+    fn set_view(&self, pass: &mut wgpu::RenderPass<'_>, view: usize) {
+        pass.set_bind_group(0, self.groups.camera, &view_offset(view));
     }
 }
 
-fn set_rect(pass: &mut wgpu::RenderPass<'_>, [x, y, width, height]: [u32; 4]) {
+pub fn set_rect(pass: &mut wgpu::RenderPass<'_>, [x, y, width, height]: [u32; 4]) {
     pass.set_viewport(x as f32, y as f32, width as f32, height as f32, 0.0, 1.0);
     pass.set_scissor_rect(x, y, width, height);
 }

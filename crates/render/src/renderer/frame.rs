@@ -4,21 +4,19 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use steadyframe_core::{FrameTime, Permit, Span, View, Views};
-use steadyframe_gpu::{Picture, Target, TimedFrame, VisibilityMask};
+use steadyframe_gpu::{Gpu, Picture, Target, TimedFrame, VisibilityMask};
 use steadyframe_scene::Scene;
 
-use super::Renderer;
-use crate::passes::{Recorder, Route};
-use crate::pipelines::Key;
+use super::{Renderer, checked};
+use crate::custom::{Answers, Link};
+use crate::lighting::Lighting;
+use crate::passes::{self, Added, Pyramid, Recorder, Route};
+use crate::pipelines::{Key, SharedGroups};
 use crate::regions::{FEATHER, Regions};
-use crate::surfaces::{Needs, Surfaces, supported_samples};
+use crate::setup::Setup;
 use crate::uniforms::{FRAME_BYTES, FrameUniform, PICK_VIEW};
-use crate::variant::{Attachments, Flags, Style};
-use crate::{Occlusion, PassContext, RenderError, camera, lighting, make};
-
-/// Metres within which 24 bits of depth tell apart surfaces 4 mm from each other. They draw up to 15% faster than
-/// floats, which a scene that reaches farther gets. Higher lets distant surfaces flicker through each other.
-const DEEP: f32 = 60.0;
+use crate::variant::Attachments;
+use crate::{AttachmentUse, Occlusion, PassContext, RenderError, camera, lighting, make};
 
 /// A frame whose commands are finished, and which waits only for its camera.
 ///
@@ -33,8 +31,7 @@ pub struct Encoded {
     poses: wgpu::Buffer,
     uniform: Box<FrameUniform>,
     structure_version: u64,
-    /// Which of the added passes are in it.
-    added: Vec<bool>,
+    added: Vec<Added>,
     is_trial: bool,
     shot: Shot,
 }
@@ -46,13 +43,30 @@ const P3_FROM_SRGB: glam::Mat3 =
 /// All that it takes to draw a frame again. It keeps none of the host's textures.
 #[derive(Clone)]
 pub(super) struct Shot {
-    pub route: Route,
+    pub attachment_uses: Vec<AttachmentUse>,
+    route: Route,
     time: FrameTime,
     views: Views,
     pixels: f32,
     size: [u32; 2],
     passthrough: bool,
     mask: Option<Arc<VisibilityMask>>,
+}
+
+/// What `encode` was given.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    scene: &'a Scene,
+    time: &'a FrameTime,
+    target: &'a Target,
+    pixels: f32,
+}
+
+impl<'a> Request<'a> {
+    fn context(self, gpu: &'a Gpu, link: &'a Link<'a>) -> PassContext<'a> {
+        let Self { scene, time, target, pixels } = self;
+        PassContext { gpu, time, scene, target, viewport: target.viewport(pixels), link, readable: None }
+    }
 }
 
 impl Renderer {
@@ -69,6 +83,9 @@ impl Renderer {
         pixels: f32,
     ) -> Result<Encoded, RenderError> {
         let views = checked(provisional, target.eyes() as usize)?;
+        self.expect_target(target, &views)?;
+        let may_wait = std::mem::take(&mut self.must_be_whole) || self.usable_setup().is_none();
+        self.take_has_waited();
         self.assets.begin_frame();
         self.prepare(scene)?;
         if self.mirror.poses.pack(scene) {
@@ -76,21 +93,23 @@ impl Renderer {
             self.prepare(scene)?;
         }
         self.mask.follow(self.gpu.device(), target.mask.as_ref());
-        let is_trial = self.settings.occlusion == Occlusion::Auto && scene.object_count() > 1;
-        self.watch_depth(scene, &views);
-        let route = self.route(target, &views, pixels, is_trial);
-        self.fit_surfaces(&route, target);
+        let request = Request { scene, time, target, pixels };
+        let (setup, added) = self.settle(request, may_wait)?;
+        let is_trial = setup.occlusion == Occlusion::Auto && scene.object_count() > 1;
+        let route = self.route(setup, target, &views, pixels, is_trial);
         let uniform = self.uniform(scene, time, target, &route, &views);
-        let (size, passthrough, mask) = (target.size(), target.passthrough, target.mask.clone());
-        let shot = Shot { route, time: *time, views, pixels, size, passthrough, mask };
 
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
         let mut timed = self.timer.begin(time.index, &mut encoder);
         let staging = self.stage(&mut encoder)?;
-        let added = self.record(scene, target, &shot, &mut encoder, &mut timed);
+        let attachment_uses = self.record(request, &route, &added, camera::head(&views), &mut encoder, &mut timed);
         self.ask_for_answers(&route, &mut encoder);
+        self.pipelines.check()?;
         let commands = timed.finish(encoder);
         self.gpu.check()?;
+        self.stats.stalls += u32::from(self.take_has_waited());
+        let (size, passthrough, mask) = (target.size(), target.passthrough, target.mask.clone());
+        let shot = Shot { attachment_uses, route, time: *time, views, pixels, size, passthrough, mask };
         let structure_version = scene.structure_version();
         let poses = self.mirror.batches.poses.clone();
         Ok(Encoded { commands, timed, staging, poses, uniform, structure_version, added, is_trial, shot })
@@ -119,6 +138,9 @@ impl Renderer {
             self.trials.submitted(encoded.shot.time.index, encoded.shot.route.occludes);
         }
         let submission = self.timer.submit(&self.gpu.queue(permit), encoded.timed, [encoded.commands]);
+        if !self.is_given_time {
+            self.warm_pipelines(false, permit);
+        }
         self.take_counts();
         self.shown = Some(encoded.shot);
         self.gpu.check()?;
@@ -128,35 +150,42 @@ impl Renderer {
     /// The last frame at its full size, with the eyes side by side. It draws the scene once more, from that frame's
     /// views and into memory, so it works where the host's target cannot be read. It blocks until the GPU is done.
     pub fn screenshot(&mut self, scene: &Scene, permit: &Permit) -> Result<Picture, RenderError> {
-        let Shot { route, time, views, pixels, size, passthrough, mask } =
+        let Shot { route, time, views, pixels, size, passthrough, mask, .. } =
             self.shown.clone().ok_or(RenderError::NothingDrawn)?;
         let mut target =
             Target { passthrough, mask, can_crop: false, ..Target::offscreen(&self.gpu, size, views.len() as u32)? };
-        // In the frame's own formats TAA's history still fits.
-        if route.style.attachments.depth_format == Target::DEPTH_FORMAT {
+        // With the frame's own attachments, its pipelines and TAA's history still fit.
+        if route.setup.target.has_depth {
             target = target.with_offscreen_depth(&self.gpu);
         }
-        let format = route.style.attachments.format;
+        let format = route.setup.target.format;
         if format == wgpu::TextureFormat::Bgra8UnormSrgb {
             let texture = make::texture("screenshot", size, target.eyes(), format, target.color.texture().usage());
             target.color = steadyframe_gpu::Attachment::new(self.gpu.device().create_texture(&texture));
         }
         let time = FrameTime { delta: time.delta.max(Span::from_nanos(1)), ..time };
-        let mut encoded = self.encode(scene, &time, &target, &views, pixels)?;
-        self.latch(&mut encoded, &views, permit)?;
-        self.gpu.queue(permit).submit([encoded.commands]);
+        let (expected, current, stalls) = (self.expected.clone(), self.current.clone(), self.stats.stalls);
+        self.must_be_whole = true;
+        let drawn = self.encode(scene, &time, &target, &views, pixels).and_then(|mut encoded| {
+            self.latch(&mut encoded, &views, permit)?;
+            Ok(self.gpu.queue(permit).submit([encoded.commands]))
+        });
+        // The host's frames go on with what they had.
+        (self.expected, self.stats.stalls) = (expected, stalls);
+        current.into_iter().for_each(|current| self.switch_to(current));
+        drawn?;
         Ok(target.read(&self.gpu, permit)?)
     }
 
     fn latch(&mut self, encoded: &mut Encoded, latched: &[View], permit: &Permit) -> Result<(), RenderError> {
         let Encoded { shot, uniform, staging, poses, added, .. } = encoded;
         shot.views = checked(latched, shot.views.len())?;
-        let Attachments { motion, samples, multiview, .. } = shot.route.style.attachments;
+        let Attachments { samples, multiview, .. } = shot.route.setup.style.attachments;
         if shot.time.delta == Span::ZERO {
             self.camera.forget();
         }
         // MSAA's samples cover the pixel already, and the jitter only has to fill the gaps between them.
-        let jitter = if motion { (samples as f32).sqrt().recip() } else { 0.0 };
+        let jitter = if shot.route.setup.is_temporal { (samples as f32).sqrt().recip() } else { 0.0 };
         self.camera.latch(uniform, latched, &shot.route.regions, jitter);
         self.gpu.check()?;
         make::write_mapped(staging, 0, bytemuck::bytes_of(uniform.as_ref()))?;
@@ -168,73 +197,79 @@ impl Renderer {
         }
         self.picks.waiting.pop_front_if(|_| shot.route.picks);
         (self.stats.samples, self.stats.multiview) = (samples, multiview);
-        for (pass, _) in self.added.iter_mut().zip(added).filter(|(_, runs)| **runs) {
-            pass.write(&self.gpu.queue(permit));
+        for added in added {
+            if let Some(pass) = self.added.get_mut(added.index) {
+                pass.write(&self.gpu.queue(permit));
+            }
         }
         Ok(())
     }
 
-    /// Once is enough: going back to 24 bits would compile every shader again.
-    fn watch_depth(&mut self, scene: &Scene, views: &[View]) {
-        if std::mem::take(&mut self.is_depth_due) && !self.is_deep {
-            let (bounds, head) = (scene.bounds(), camera::head(views));
-            self.is_deep = ((bounds.center() - head).abs() + bounds.size() / 2.0).length() > DEEP && !bounds.is_empty();
+    fn take_has_waited(&mut self) -> bool {
+        std::mem::take(&mut self.has_waited) | self.pipelines.take_has_waited()
+    }
+
+    /// The setup that this frame is drawn with, and the added passes that can run in it.
+    fn settle(&mut self, request: Request<'_>, may_wait: bool) -> Result<(Setup, Vec<Added>), RenderError> {
+        loop {
+            if may_wait {
+                self.follow_settings(request.scene, true);
+            }
+            let setup = self.usable_setup().ok_or(RenderError::NothingDrawn)?;
+            let mut added = self.prepare_added(request, &setup, may_wait);
+            // What they read is part of the setup.
+            self.added_reads.extend(added.iter().map(|added| added.access.reads()));
+            if !may_wait || setup.reads == self.added_reads {
+                added.retain(|added| setup.reads.contains(added.access.reads()));
+                return Ok((setup, added));
+            }
         }
     }
 
-    fn route(&mut self, target: &Target, views: &[View], pixels: f32, is_trial: bool) -> Route {
+    fn prepare_added(&mut self, request: Request<'_>, setup: &Setup, may_wait: bool) -> Vec<Added> {
+        let link = Link {
+            layouts: &self.layouts,
+            camera: &self.mirror.batches.camera_group,
+            background: &self.background,
+            attachments: setup.style.attachments,
+            upcoming: self.upcoming.as_ref().map(|upcoming| upcoming.setup.style.attachments),
+            may_wait,
+            answers: Answers::default(),
+        };
+        let context = request.context(&self.gpu, &link);
+        let mut added = Vec::new();
+        for (index, pass) in self.added.iter_mut().enumerate() {
+            let access = pass.prepare(&context);
+            let is_ready = !link.answers.lacks_pipeline.take();
+            added.extend(access.filter(|_| is_ready).map(|access| Added { index, name: pass.name(), access }));
+        }
+        self.added_are_ready_for = link.upcoming.filter(|_| !link.answers.lacks_upcoming.get());
+        self.has_waited |= link.answers.has_waited.get();
+        added
+    }
+
+    fn route(&mut self, setup: Setup, target: &Target, views: &[View], pixels: f32, is_trial: bool) -> Route {
         let (settings, batches) = (&self.settings, &self.mirror.batches);
-        let wanted = if settings.anti_aliasing.is_multisampled() { settings.msaa_samples } else { 1 };
-        let may_share_depth = target.depth.is_some() && wanted == 1 && !settings.foveation;
-        let depth_format =
-            if self.is_deep || may_share_depth { Target::DEPTH_FORMAT } else { wgpu::TextureFormat::Depth24Plus };
-        let formats = [target.format(), depth_format];
-        let samples = *self
-            .sample_counts
-            .entry((formats, wanted))
-            .or_insert_with(|| supported_samples(&self.gpu, formats, wanted));
-        let has_layers = samples == 1 || self.gpu.device().features().contains(wgpu::Features::MULTISAMPLE_ARRAY);
-        let multiview = settings.multiview && self.gpu.multiview() && views.len() == 2 && has_layers;
-        let motion = settings.anti_aliasing.is_temporal();
-        let attachments = Attachments { format: target.format(), depth_format, samples, multiview, motion };
-        let regions = Regions::new(target.size(), pixels, views, settings.foveation);
-        // The driver whose multiview is broken, Mesa 22's lavapipe, also resolves only into a first layer.
-        let can_resolve = samples == 1 || motion || views.len() == 1 || self.gpu.multiview();
-        let fits_target = can_resolve && !regions.is_foveated() && regions.picture == target.viewport(pixels);
-        let wants_cull = settings.occlusion == Occlusion::On || (is_trial && self.trials.wants_cull());
-        let occludes = wants_cull && batches.opaque_count() > 0;
+        let regions = Regions::new(setup.layout, pixels, views);
+        let wants_cull = setup.occlusion == Occlusion::On || (is_trial && self.trials.wants_cull());
         let mut pick_shaders = batches.parts.iter().map(|part| self.pipelines.request(Key::pick(part.flags)));
-        // Alpha is coverage wherever the compositor or TAA reads it.
         let color = if target.passthrough { glam::Vec3::ZERO } else { settings.background };
         let color = if target.display_p3 { P3_FROM_SRGB * color } else { color };
-        let shading = Flags::of_shading(settings, self.has_lights) | Flags::DISPLAY_P3.when(target.display_p3);
-        let alpha = if target.passthrough || motion { 0.0 } else { 1.0 };
+        // Alpha is coverage wherever the compositor or TAA reads it.
+        let alpha = if target.passthrough || setup.is_temporal { 0.0 } else { 1.0 };
         Route {
+            setup,
             regions,
-            style: Style { attachments, shading },
-            has_sun: settings.sun.active_cascades() > 0,
-            occludes,
+            fits_target: !regions.is_foveated()
+                && regions.extent == target.size()
+                && regions.picture == target.viewport(pixels),
+            has_parts: !batches.parts.is_empty(),
+            has_blended: !batches.blended.is_empty(),
+            has_shadows: setup.cascades > 0 && settings.sun.is_on(),
+            occludes: wants_cull && batches.opaque_count() > 0,
             picks: !self.picks.waiting.is_empty() && pick_shaders.by_ref().filter(|is_ready| !is_ready).count() == 0,
-            has_load: settings.added_load > 0,
-            fits_target,
-            shares_depth: may_share_depth && fits_target && !occludes,
-            is_tiled: settings.tiled.unwrap_or(self.is_tiled),
+            history: self.camera.history,
             background: color.extend(alpha),
-        }
-    }
-
-    fn fit_surfaces(&mut self, route: &Route, target: &Target) {
-        let needs = Needs {
-            extent: route.regions.extent,
-            eyes: target.eyes() as usize,
-            attachments: route.style.attachments,
-            reads_picture: !route.is_direct() || !target.can_crop,
-            reads_depth: target.depth.is_some() || self.settings.occlusion != Occlusion::Off,
-        };
-        if self.surfaces.take_if(|has| !needs.are_met_by(has.needs)).is_some() || self.surfaces.is_none() {
-            self.surfaces = Some(Surfaces::new(self.gpu.device(), &self.layouts, needs));
-            self.camera.forget();
-            route.likely_keys(target).for_each(|key| _ = self.pipelines.get(key));
         }
     }
 
@@ -249,14 +284,16 @@ impl Renderer {
     ) -> Box<FrameUniform> {
         let (mut uniform, head) = (Box::new(FrameUniform::zeroed()), camera::head(views));
         self.lighting.write_environment(&mut uniform, time.game_time);
-        self.lighting.write_sun(&mut uniform, &self.settings.sun, scene, head);
+        if route.has_shadows {
+            Lighting::write_sun(&mut uniform, &self.settings.sun, route.setup.cascades, scene, head);
+        }
         lighting::write_lights(&mut uniform, scene.lights(), head);
         uniform.background = route.background;
         let look = self.settings.look;
         (uniform.gain, uniform.contrast, uniform.saturation) =
             (look.tint * look.exposure, look.contrast, look.saturation);
         (uniform.least_alpha, uniform.feather) = ((!target.passthrough).into(), FEATHER);
-        (uniform.added_load, uniform.samples) = (self.settings.added_load, route.style.attachments.samples);
+        (uniform.added_load, uniform.samples) = (self.settings.added_load, route.setup.style.attachments.samples);
         uniform.instance_count = self.mirror.batches.instance_count;
         uniform.batch_count = self.mirror.batches.parts.len() as u32;
         let half = self.mirror.batches.next_half();
@@ -267,9 +304,7 @@ impl Renderer {
         if let Some(request) = self.picks.waiting.front() {
             uniform.views[PICK_VIEW].clip_from_world = request.clip_from_world();
         }
-        if let Some(reads) = self.surfaces.as_ref().and_then(|surfaces| surfaces.depth_reads.as_ref()) {
-            (uniform.pyramid_tiles, uniform.pyramid_stride) = (reads.tiles, reads.stride);
-        }
+        Pyramid { tiles: uniform.pyramid_tiles, stride: uniform.pyramid_stride } = Pyramid::of(route.setup.layout);
         uniform
     }
 
@@ -291,46 +326,39 @@ impl Renderer {
 
     fn record(
         &mut self,
-        scene: &Scene,
-        target: &Target,
-        shot: &Shot,
+        request: Request<'_>,
+        route: &Route,
+        added: &[Added],
+        head: glam::Vec3,
         encoder: &mut wgpu::CommandEncoder,
         timed: &mut TimedFrame,
-    ) -> Vec<bool> {
-        let Some(surfaces) = &self.surfaces else { return Vec::new() };
-        let context = PassContext {
-            gpu: &self.gpu,
-            time: &shot.time,
-            scene,
-            target,
-            viewport: target.viewport(shot.pixels),
-            attachments: shot.route.style.attachments,
-            camera: &self.layouts.camera,
+    ) -> Vec<AttachmentUse> {
+        let (graph, Target { color, depth, .. }) = (passes::graph(route, added), request.target);
+        let bound = graph.bind(|spec| self.current.as_ref()?.allocation(spec), [color].into_iter().chain(depth));
+        let (camera, lighting) = (&self.mirror.batches.camera_group, &self.lighting.group());
+        let link = Link {
+            layouts: &self.layouts,
+            camera,
+            background: &self.background,
+            attachments: route.setup.style.attachments,
+            upcoming: None,
+            may_wait: false,
+            answers: Answers::default(),
         };
-        let accesses: Vec<_> = self.added.iter_mut().map(|pass| pass.prepare(&context)).collect();
         let mut recorder = Recorder {
-            encoder,
-            timed,
+            context: &request.context(&self.gpu, &link),
+            route: *route,
+            bound: &bound,
             pipelines: &mut self.pipelines,
-            cull: &self.cull,
-            context: &context,
-            route: shot.route,
+            added: &mut self.added,
             batches: &self.mirror.batches,
-            surfaces,
+            groups: &SharedGroups { camera, lighting, no_morph: &self.assets.no_morph },
             mask: &self.mask,
             picks: &self.picks,
-            lighting: &self.lighting.group(),
-            cascades: &self.lighting.cascades,
-            no_morph: &self.assets.no_morph,
-            target: (&target.color).into(),
-            target_depth: target.depth.as_ref().map(Into::into),
-            history: self.camera.history,
-            head: camera::head(&shot.views),
+            head,
         };
-        for node in shot.route.steps(&self.mirror.batches, &accesses, target.depth.is_some()) {
-            recorder.record(node, &mut self.added);
-        }
-        accesses.iter().map(Option::is_some).collect()
+        graph.encode(&mut recorder, encoder, timed);
+        graph.attachment_uses(&bound)
     }
 
     fn ask_for_answers(&self, route: &Route, encoder: &mut wgpu::CommandEncoder) {
@@ -347,11 +375,6 @@ impl Renderer {
             );
         }
     }
-}
-
-fn checked(views: &[View], eyes: usize) -> Result<Views, RenderError> {
-    let checked = Views::try_from(views).ok().filter(|views| views.len() == eyes);
-    checked.ok_or(RenderError::Views { eyes, views: views.len() })
 }
 
 impl std::fmt::Debug for Encoded {

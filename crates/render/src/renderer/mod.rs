@@ -1,34 +1,38 @@
 //! The renderer's state, and what it does between frames.
 
 mod frame;
+mod setups;
 
 use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use glam::Vec3;
-use steadyframe_core::{GpuReport, Permit, Span};
+use steadyframe_core::{GpuReport, Permit, Span, View, Views};
 use steadyframe_gpu::{FrameTimer, Gpu, Requirements};
-use steadyframe_scene::{Asset, Part, Scene, Texture};
+use steadyframe_scene::{Asset, AssetId, Material, Mesh, Part, Scene, Texture, WeakAsset};
 use wgpu::Features;
 
 pub use self::frame::Encoded;
 use self::frame::Shot;
 use crate::assets::Assets;
+use crate::background::Background;
 use crate::camera::Camera;
 use crate::layouts::Layouts;
 use crate::lighting::Lighting;
 use crate::mirror::Mirror;
 use crate::occlusion::OcclusionTrials;
-use crate::passes::{CullPipelines, Mask};
+use crate::passes::Mask;
 use crate::pick::Picks;
-use crate::pipelines::Pipelines;
-use crate::surfaces::Surfaces;
+use crate::pipelines::{self, Compiler, Pipelines, WarmUp};
+use crate::setup::{Abilities, Prepared, TargetKind};
 use crate::transfer::Transfers;
-use crate::variant::{Flags, Style};
-use crate::{Hit, Pass, Progress, RenderError, Settings};
+use crate::variant::{Attachments, Flags};
+use crate::{Access, AttachmentUse, Hit, Pass, Progress, RenderError, Settings};
 
-/// Once in this many frames, a scene of unchanged structure is searched for dropped assets and for its depth. More
-/// often costs a large scene time; less often keeps their memory.
+/// Once in this many frames, a scene of unchanged structure is searched for dropped assets. More often
+/// costs a large scene time; less often keeps their memory.
 const SWEEP_FRAMES: u32 = 64;
 
 /// Draws a [`Scene`] into a [`Target`](steadyframe_gpu::Target).
@@ -39,14 +43,25 @@ pub struct Renderer {
     settings: Settings,
     assets: Assets,
     pipelines: Pipelines,
-    cull: CullPipelines,
+    warm_up: WarmUp,
     mirror: Mirror,
     lighting: Lighting,
-    surfaces: Option<Surfaces>,
+    abilities: Abilities,
+    /// What the next frame is likely to be drawn into, and from.
+    expected: Option<(TargetKind, Views)>,
+    current: Option<Prepared>,
+    upcoming: Option<Prepared>,
+    /// `SUN` and `LIGHTS`, once each has been used.
+    light_kinds: Flags,
+    /// Preloaded parts whose pipelines' first draw waits for their textures.
+    preloading: HashMap<(AssetId, AssetId), (WeakAsset<Mesh>, WeakAsset<Material>)>,
     mask: Mask,
     camera: Camera,
     picks: Picks,
     added: Vec<Box<dyn Pass>>,
+    /// All that they have read of the scene.
+    added_reads: Access,
+    added_are_ready_for: Option<Attachments>,
     transfers: Transfers,
     timer: FrameTimer,
     trials: OcclusionTrials,
@@ -57,14 +72,12 @@ pub struct Renderer {
     until_sweep: u32,
     /// On a triangle that is seen edge-on, the anisotropic filter of Debian 12's lavapipe can run for minutes.
     most_anisotropy: u16,
-    /// Whether the shaders loop over punctual lights. It follows the scene once they are compiled.
-    has_lights: bool,
-    /// Whether the scene has ever needed float depth, and whether it is time to look again.
-    is_deep: bool,
-    is_depth_due: bool,
-    is_tiled: bool,
-    /// For the formats of colour and depth and the count wanted. Asking the driver takes too long for every frame.
-    sample_counts: HashMap<([wgpu::TextureFormat; 2], u32), u32>,
+    /// Whether the next frame waits for whatever it lacks, as `load_all` has promised.
+    must_be_whole: bool,
+    has_waited: bool,
+    /// Whether the caller has ever called `upload`.
+    is_given_time: bool,
+    background: Arc<Background>,
     layouts: Layouts,
     gpu: Gpu,
 }
@@ -90,6 +103,9 @@ pub struct Stats {
     pub samples: u32,
     /// Whether the last frame drew both eyes in one pass.
     pub multiview: bool,
+    /// The frames that have waited for a shader or a texture to be made. Only the first frame into a kind of target
+    /// has to, unless [`Renderer::expect_target`] has told of it, and the first after [`Renderer::load_all`].
+    pub stalls: u32,
 }
 
 impl Renderer {
@@ -100,6 +116,7 @@ impl Renderer {
             features: Features::INDIRECT_FIRST_INSTANCE,
             optional_features: basic.optional_features
                 | Features::MULTISAMPLE_ARRAY
+                | Features::PIPELINE_CACHE
                 | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
             // The occlusion cull binds that many.
             limits: wgpu::Limits { max_storage_buffers_per_shader_stage: 7, ..basic.limits },
@@ -107,23 +124,41 @@ impl Renderer {
     }
 
     /// A renderer on a device that meets [`Renderer::requirements`]. It starts two threads, for shaders and assets.
+    ///
+    /// Where the driver has a pipeline cache, it is kept in `steadyframe` in the user's cache folder.
     pub fn new(gpu: &Gpu, settings: Settings) -> Self {
+        Self::with_cache(gpu, settings, pipelines::default_cache_folder().as_deref())
+    }
+
+    /// Like [`Renderer::new`], with the pipeline cache in `folder`, or with none on disk.
+    pub fn with_cache(gpu: &Gpu, settings: Settings, folder: Option<&Path>) -> Self {
         let device = gpu.device();
         let layouts = Layouts::new(device);
+        let background = Arc::new(Background::spawn({
+            let (gpu, layouts, folder) = (gpu.clone(), layouts.clone(), folder.map(Path::to_owned));
+            move || Compiler::new(&gpu, layouts, folder.as_deref())
+        }));
         let is_software = gpu.is_software();
         let most_anisotropy = if is_software { 1 } else { u16::MAX };
         Self {
             settings,
             assets: Assets::new(device, &layouts, settings.anisotropy.min(most_anisotropy)),
-            pipelines: Pipelines::new(device, &layouts),
-            cull: CullPipelines::new(device, &layouts),
+            pipelines: Pipelines::new(background.clone()),
+            warm_up: WarmUp::new(gpu),
             mirror: Mirror::new(device, &layouts),
             lighting: Lighting::new(device, &layouts),
-            surfaces: None,
+            abilities: Abilities::of(gpu),
+            expected: None,
+            current: None,
+            upcoming: None,
+            light_kinds: Flags::empty(),
+            preloading: HashMap::new(),
             mask: Mask::new(device, None),
             camera: Camera::default(),
             picks: Picks::new(device),
             added: Vec::new(),
+            added_reads: Access::empty(),
+            added_are_ready_for: None,
             transfers: Transfers::new(device),
             timer: FrameTimer::new(gpu),
             trials: OcclusionTrials::default(),
@@ -133,11 +168,10 @@ impl Renderer {
             shown: None,
             until_sweep: 0,
             most_anisotropy,
-            sample_counts: HashMap::new(),
-            has_lights: false,
-            is_deep: false,
-            is_depth_due: true,
-            is_tiled: gpu.adapter().get_info().transient_saves_memory != Some(false),
+            must_be_whole: false,
+            has_waited: false,
+            is_given_time: false,
+            background,
             layouts,
             gpu: gpu.clone(),
         }
@@ -153,7 +187,7 @@ impl Renderer {
         &self.settings
     }
 
-    /// A change counts from the next encode.
+    /// A number counts from the next encode, and any other change once its pipelines and textures are ready.
     pub fn settings_mut(&mut self) -> &mut Settings {
         &mut self.settings
     }
@@ -175,6 +209,7 @@ impl Renderer {
 
     /// Removes the added passes, to give them to the renderer of a new device.
     pub fn take_passes(&mut self) -> Vec<Box<dyn Pass>> {
+        self.added_reads = Access::empty();
         std::mem::take(&mut self.added)
     }
 
@@ -189,33 +224,30 @@ impl Renderer {
         }
         if self.until_sweep == 0 || !self.mirror.has_structure_of(scene) {
             self.assets.sweep();
-            (self.until_sweep, self.is_depth_due) = (SWEEP_FRAMES, true);
+            self.until_sweep = SWEEP_FRAMES;
         }
         self.until_sweep -= 1;
-        self.pipelines.collect(false);
-        let wants_lights = !scene.lights().is_empty();
-        let style = self.likely_style(wants_lights);
-        if self.has_lights != wants_lights {
-            let parts = self.mirror.batches.parts.iter();
-            let missing =
-                parts.filter(|part| style.is_some_and(|style| !self.pipelines.request_part(part.flags, style)));
-            self.has_lights ^= missing.count() == 0;
-        }
-        let has_light = self.lighting.follow(scene, &mut self.assets) && self.has_lights == wants_lights;
-        self.mirror.follow(scene, &mut self.assets, &mut self.pipelines, style, has_light)?;
+        self.follow_settings(scene, false);
+        let styles = self.styles();
+        let shades_lights =
+            scene.lights().is_empty() || styles[0].is_none_or(|style| style.shading.contains(Flags::LIGHTS));
+        let has_light = self.lighting.follow(scene, &mut self.assets) && shades_lights;
+        let has_pipelines = |flags, material: Option<&_>| self.pipelines.request_part(flags, styles, material);
+        self.mirror.follow(scene, &mut self.assets, has_pipelines, has_light)?;
         Ok(self.progress())
     }
 
     /// Starts to prepare parts that are in no scene yet, so that they can replace others with no gap.
     pub fn preload(&mut self, parts: &[Part]) -> Result<Progress, RenderError> {
-        self.pipelines.collect(false);
         for Part { mesh, material } in parts {
             self.assets.mesh(mesh)?;
-            self.assets.material(material);
-            if let Some(style) = self.likely_style(self.has_lights) {
-                let posing =
-                    Flags::SKINNED.when(!mesh.joints.is_empty()) | Flags::MORPHED.when(!mesh.morph_targets.is_empty());
-                self.pipelines.request_part(Flags::of_part(mesh, material) | posing, style);
+            let posing =
+                Flags::SKINNED.when(!mesh.joints.is_empty()) | Flags::MORPHED.when(!mesh.morph_targets.is_empty());
+            let (flags, styles) = (Flags::of_part(mesh, material) | posing, self.styles());
+            let group = self.assets.material(material);
+            self.pipelines.request_part(flags, styles, group.as_ref());
+            if group.is_none() {
+                self.preloading.insert((mesh.id(), material.id()), (mesh.downgrade(), material.downgrade()));
             }
         }
         Ok(self.progress())
@@ -231,18 +263,26 @@ impl Renderer {
     /// It never waits.
     pub fn upload(&mut self, budget: Span, permit: &Permit) -> Result<Progress, RenderError> {
         self.assets.upload(&self.gpu, Some(budget), permit);
-        self.pipelines.collect(false);
+        self.continue_preloads()?;
+        self.is_given_time = true;
+        self.warm_pipelines(false, permit);
         self.gpu.check()?;
         Ok(self.progress())
     }
 
-    /// Blocks until the next frame would show all of the scene, with no fade.
+    /// Blocks until the next frame would show all of the scene, with the settings as they are and with no fade.
     pub fn load_all(&mut self, scene: &Scene, permit: &Permit) -> Result<(), RenderError> {
         self.lighting.end_fade();
         self.prepare(scene)?;
         self.assets.upload(&self.gpu, None, permit);
-        self.pipelines.collect(true);
+        self.continue_preloads()?;
         self.prepare(scene)?;
+        self.follow_settings(scene, false);
+        self.background.finish();
+        self.warm_pipelines(true, permit);
+        self.follow_settings(scene, true);
+        self.prepare(scene)?;
+        self.must_be_whole = true;
         self.lighting.end_fade();
         Ok(())
     }
@@ -274,21 +314,29 @@ impl Renderer {
         Stats { instances: self.mirror.batches.instance_count, meshes, textures, ..self.stats }
     }
 
+    /// What each pass of the last frame did with each of its textures.
+    pub fn attachment_uses(&self) -> &[AttachmentUse] {
+        self.shown.as_ref().map_or(&[], |shot| &shot.attachment_uses)
+    }
+
+    fn continue_preloads(&mut self) -> Result<(), RenderError> {
+        let waiting = std::mem::take(&mut self.preloading).into_values();
+        let parts =
+            waiting.filter_map(|(mesh, material)| Some(Part { mesh: mesh.upgrade()?, material: material.upgrade()? }));
+        self.preload(&parts.collect::<Vec<_>>()).map(drop)
+    }
+
     fn take_counts(&mut self) {
         for ([drawn, hidden], occludes) in self.counts.1.try_iter() {
             (self.stats.drawn, self.stats.hidden) = (drawn, hidden);
             self.last_hidden = if occludes { hidden } else { self.last_hidden };
         }
     }
+}
 
-    /// The last frame's target is the best guess at the next one's.
-    fn likely_style(&self, has_lights: bool) -> Option<Style> {
-        let last = self.shown.as_ref()?.route.style;
-        Some(Style {
-            shading: Flags::of_shading(&self.settings, has_lights) | (last.shading & Flags::DISPLAY_P3),
-            ..last
-        })
-    }
+fn checked(views: &[View], eyes: usize) -> Result<Views, RenderError> {
+    let checked = Views::try_from(views).ok().filter(|views| views.len() == eyes);
+    checked.ok_or(RenderError::Views { eyes, views: views.len() })
 }
 
 impl std::fmt::Debug for Renderer {

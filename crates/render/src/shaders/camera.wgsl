@@ -1,4 +1,7 @@
 // The one camera buffer, which is written after the frame is encoded. `uniforms.rs` has the same layout.
+// Padding is spelt out, because an import does not keep `@size` and `@align`.
+
+#define_import_path steadyframe::camera
 
 struct View {
     clip_from_world: mat4x4f,
@@ -14,12 +17,13 @@ struct View {
     // Scale and offset from the plane z = -1 to clip space.
     clip_from_tangent: vec4f,
     // Opposite corners, in clip space, of the part that a sharper view draws.
-    @size(48) hole: vec4f,
+    hole: vec4f,
+    padding: array<vec4f, 2>,
 }
 
 struct Cascade {
     map_from_world: mat3x4f,
-    @size(16) normal_offset: f32,
+    normal_offset: f32,
 }
 
 struct EnvironmentUse {
@@ -36,7 +40,8 @@ struct Light {
     // 0 for a directional light.
     is_local: f32,
     direction: vec3f,
-    @align(16) @size(16) cone_scale_and_offset: vec2f,
+    padding: f32,
+    cone_scale_and_offset: vec2f,
 }
 
 struct Frame {
@@ -53,7 +58,10 @@ struct Frame {
     gain: vec3f,
     contrast: f32,
     saturation: f32,
-    @size(12) current_poses: u32,
+    current_poses: u32,
+    // The shadow filter has this many taps on a side.
+    shadow_filter: u32,
+    padding: u32,
     least_alpha: f32,
     taa_weight: f32,
     feather: f32,
@@ -113,13 +121,13 @@ fn pose_at(index: u32) -> mat3x4f {
 struct VertexId {
     @builtin(vertex_index) vertex: u32,
     @builtin(instance_index) instance: u32,
-#if MULTIVIEW
+#ifdef MULTIVIEW
     @builtin(view_index) view: u32,
 #endif
 }
 
 fn view_of(id: VertexId) -> u32 {
-#if MULTIVIEW
+#ifdef MULTIVIEW
     return id.view;
 #else
     return 0u;

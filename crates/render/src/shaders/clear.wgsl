@@ -1,8 +1,10 @@
 // Clears the viewport alone, where a pass's own clear would take the whole of each attachment.
 
+#import steadyframe::camera::frame
+
 struct Output {
     @location(0) color: vec4f,
-#if MOTION
+#ifdef MOTION
     @location(1) motion: vec4f,
 #endif
 }

@@ -1,6 +1,8 @@
 // Fills the indirect draws from the latched camera. With the occlusion cull, `early` lists what the last frame saw,
 // and `late` adds whatever the depth of that does not hide, so nothing that shows is ever missing.
 
+#import steadyframe::camera::{CASCADE_VIEWS, INSET_VIEWS, PICK_VIEW, frame, pose_at, poses, records}
+
 struct Draw {
     index_count: u32,
     instance_count: atomic<u32>,

@@ -1,5 +1,8 @@
 // The light that a surface sends to the eye, and the look that it is shown with.
 
+#define_import_path steadyframe::lighting
+#import steadyframe::camera::{Cascade, EnvironmentUse, frame}
+
 @group(2) @binding(0) var shadow_map: texture_depth_2d_array;
 @group(2) @binding(1) var shadow_sampler: sampler_comparison;
 @group(2) @binding(2) var environment_map: texture_cube<f32>;
@@ -73,13 +76,18 @@ fn reflectance(surface: Surface, to_light: vec3f) -> vec3f {
     return (fresnel * lobe + surface.color * diffuse) * (n_l / PI);
 }
 
-fn shadow_tap(at: vec3f, cascade: u32, x: f32, y: f32) -> f32 {
-    let uv = at.xy + vec2f(x, y) * frame.shadow_texel;
-    return textureSampleCompareLevel(shadow_map, shadow_sampler, uv, cascade, at.z);
-}
-
-fn shadow_row(at: vec3f, cascade: u32, y: f32) -> f32 {
-    return shadow_tap(at, cascade, -1.0, y) + shadow_tap(at, cascade, 0.0, y) + shadow_tap(at, cascade, 1.0, y);
+// Percentage-closer filtering: a square of bilinear comparisons, a texel apart.
+fn filtered_shadow(at: vec3f, cascade: u32) -> f32 {
+    let side = frame.shadow_filter;
+    let first = at.xy - 0.5 * f32(side - 1u) * frame.shadow_texel;
+    var sum = 0.0;
+    for (var y = 0u; y < side; y++) {
+        for (var x = 0u; x < side; x++) {
+            let uv = first + vec2f(vec2u(x, y)) * frame.shadow_texel;
+            sum += textureSampleCompareLevel(shadow_map, shadow_sampler, uv, cascade, at.z);
+        }
+    }
+    return sum / f32(side * side);
 }
 
 fn in_cascade(cascade: Cascade, world: vec3f, normal: vec3f) -> vec3f {
@@ -94,24 +102,12 @@ fn reach(at: vec3f) -> f32 {
 fn sun_share(world: vec3f, normal: vec3f) -> f32 {
     var cascade = 0u;
     var at = in_cascade(frame.cascades[0], world, normal);
-#if TWO_CASCADES
-    if reach(at) > 0.46 {
+    if frame.cascade_count > 1u && reach(at) > 0.46 {
         cascade = 1u;
         at = in_cascade(frame.cascades[1], world, normal);
     }
-#endif
-#if NINE_TAPS
-    let lit = (shadow_row(at, cascade, -1.0) + shadow_row(at, cascade, 0.0) + shadow_row(at, cascade, 1.0)) / 9.0;
-#else
-#if FOUR_TAPS
-    let lit = 0.25 * (shadow_tap(at, cascade, -0.5, -0.5) + shadow_tap(at, cascade, 0.5, -0.5)
-        + shadow_tap(at, cascade, -0.5, 0.5) + shadow_tap(at, cascade, 0.5, 0.5));
-#else
-    let lit = shadow_tap(at, cascade, 0.0, 0.0);
-#endif
-#endif
     // Shadows fade out from 0.46 to the edge.
-    return max(lit, saturate(reach(at) * 25.0 - 11.5));
+    return max(filtered_shadow(at, cascade), saturate(reach(at) * 25.0 - 11.5));
 }
 
 // The falloffs are those of KHR_lights_punctual.
@@ -134,11 +130,11 @@ fn punctual_light(surface: Surface, world: vec3f) -> vec3f {
 
 fn look(light: vec3f) -> vec3f {
     var color = light * frame.gain;
-#if GRADE
-    let grey = dot(color, vec3f(0.2126, 0.7152, 0.0722));
-    color = 0.18 * pow(max(mix(vec3f(grey), color, frame.saturation), vec3f(1e-6)) / 0.18, vec3f(frame.contrast));
-#endif
-#if NEUTRAL
+    if frame.saturation != 1.0 || frame.contrast != 1.0 {
+        let grey = dot(color, vec3f(0.2126, 0.7152, 0.0722));
+        color = 0.18 * pow(max(mix(vec3f(grey), color, frame.saturation), vec3f(1e-6)) / 0.18, vec3f(frame.contrast));
+    }
+#ifdef NEUTRAL
     // The curve of the Khronos PBR Neutral specification.
     let toe = min(min(min(color.r, color.g), color.b), 0.08);
     color -= toe - 6.25 * toe * toe;
@@ -146,7 +142,7 @@ fn look(light: vec3f) -> vec3f {
     let shown = 1.0 - 0.0576 / (peak - 0.52);
     color = mix(vec3f(shown), color * (shown / peak), 1.0 / (0.15 * (peak - shown) + 1.0));
 #endif
-#if FILMIC
+#ifdef FILMIC
     // Narkowicz's fit to ACES.
     color *= 0.6;
     color = saturate(color * (2.51 * color + 0.03) / (color * (2.43 * color + 0.59) + 0.14));

@@ -1,5 +1,7 @@
 // Arithmetic on every pixel that changes none, to see how the pacer copes with a heavier frame.
 
+#import steadyframe::camera::frame
+
 @vertex fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
     return vec4f(vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
 }

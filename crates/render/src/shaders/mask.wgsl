@@ -1,5 +1,7 @@
 // Puts the nearest depth where nothing need be drawn: behind the lenses' rims, and under the foveated inset.
 
+#import steadyframe::camera::{VertexId, view_of, views}
+
 const HOLE = 2.0;
 
 // z is the eye that the corner belongs to, or HOLE.

@@ -1,9 +1,12 @@
 // A material's values, and what the vertex stage hands to the fragment stage.
 
+#define_import_path steadyframe::material
+#import steadyframe::camera::{Factors, records}
+
 struct UvMapping {
     matrix: vec4f,
     offset: vec2f,
-    @size(8) second_set: f32,
+    second_set: f32,
 }
 
 struct Material {
@@ -26,32 +29,34 @@ struct Material {
 // Small triangles are bound by how much passes through here, so a variant carries only what it reads.
 struct Varyings {
     @builtin(position) position: vec4f,
-#if LIT
+#ifdef LIT
     @location(0) world: vec3f,
     @location(1) normal: vec3f,
 #endif
-#if READS_TANGENTS
+#ifdef READS_TANGENTS
     @location(2) tangent: vec4f,
 #endif
-#if READS_UV0
-    @location(3) uv0: vec2f,
+#ifdef READS_UV0
+    @location(3) first_uv: vec2f,
 #endif
-#if READS_UV1
-    @location(4) uv1: vec2f,
+#ifdef READS_UV1
+    @location(4) second_uv: vec2f,
 #endif
-#if READS_COLORS
+#ifdef READS_COLORS
     @location(5) color: vec4f,
 #endif
-#if MOTION
+#ifdef MOTION
     @location(6) previous_pixel: vec3f,
 #endif
-#if PICK | PLAIN
+#ifdef PICK
+    @location(7) @interpolate(flat) instance: u32,
+#else ifdef PLAIN
     @location(7) @interpolate(flat) instance: u32,
 #endif
 }
 
 fn factors_of(in: Varyings) -> Factors {
-#if PLAIN
+#ifdef PLAIN
     return records[in.instance].factors;
 #else
     return material.factors;
@@ -60,13 +65,13 @@ fn factors_of(in: Varyings) -> Factors {
 
 fn uv_of(in: Varyings, map: u32) -> vec2f {
     var uv = vec2f();
-#if READS_UV0
-    uv = in.uv0;
+#ifdef READS_UV0
+    uv = in.first_uv;
 #endif
-#if UV_MAPPING
+#ifdef UV_MAPPING
     let mapping = material.mappings[map];
-#if READS_UV1
-    uv = mix(uv, in.uv1, mapping.second_set);
+#ifdef READS_UV1
+    uv = mix(uv, in.second_uv, mapping.second_set);
 #endif
     uv = mapping.matrix.xy * uv.x + mapping.matrix.zw * uv.y + mapping.offset;
 #endif
@@ -74,7 +79,7 @@ fn uv_of(in: Varyings, map: u32) -> vec2f {
 }
 
 fn read_map(map: texture_2d<f32>, map_sampler: sampler, uv: vec2f) -> vec4f {
-#if MOTION
+#ifdef JITTERED
     // TAA averages over a pixel once more. At 0 textures look soft under it, and from -1 fine ones shimmer.
     return textureSampleBias(map, map_sampler, uv, -0.5);
 #else
@@ -84,30 +89,11 @@ fn read_map(map: texture_2d<f32>, map_sampler: sampler, uv: vec2f) -> vec4f {
 
 fn base_color(in: Varyings) -> vec4f {
     var color = factors_of(in).base_color;
-#if BASE_MAP
+#ifdef BASE_MAP
     color *= read_map(base_map, base_sampler, uv_of(in, 0u));
 #endif
-#if READS_COLORS
+#ifdef READS_COLORS
     color *= in.color;
 #endif
     return color;
 }
-
-fn cut_out(alpha: f32) {
-#if MASK
-    if alpha < material.factors.cutoff {
-        discard;
-    }
-#endif
-}
-
-@fragment fn shadow(in: Varyings) {
-    cut_out(base_color(in).a);
-}
-
-#if PICK
-@fragment fn pick(in: Varyings) -> @location(0) vec2u {
-    cut_out(base_color(in).a);
-    return vec2u(in.instance + 1u, bitcast<u32>(1.0 / in.position.w));
-}
-#endif

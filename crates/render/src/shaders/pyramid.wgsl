@@ -1,6 +1,6 @@
 // Reduces one eye's depth to the farthest of each cell of 8 by 8 pixels, and of each tile of 8 by 8 cells.
 
-#if MULTISAMPLED
+#ifdef MULTISAMPLED
 @group(0) @binding(0) var depth: texture_depth_multisampled_2d;
 #else
 @group(0) @binding(0) var depth: texture_depth_2d;
@@ -21,7 +21,7 @@ var<workgroup> tile_farthest: atomic<u32>;
     var farthest = 1.0;
     for (var index = 0u; index < 64u && farthest > 0.0; index++) {
         let pixel = min(cell.xy * 8u + vec2u(index % 8u, index / 8u), last);
-#if MULTISAMPLED
+#ifdef MULTISAMPLED
         for (var sample = 0u; sample < textureNumSamples(depth); sample++) {
             farthest = min(farthest, textureLoad(depth, pixel, i32(sample)));
         }

@@ -1,5 +1,7 @@
 // Blends one view's jittered picture into its history.
 
+#import steadyframe::camera::{frame, views}
+
 @group(1) @binding(0) var picture: texture_2d<f32>;
 @group(1) @binding(1) var bilinear: sampler;
 @group(1) @binding(2) var motion: texture_2d<f32>;
@@ -19,7 +21,7 @@ struct Corner {
 
 struct Output {
     @location(0) history: vec4f,
-#if TO_TARGET
+#ifdef TO_TARGET
     @location(1) shown: vec4f,
 #endif
 }
@@ -101,7 +103,7 @@ fn resolve(pixel: vec2f, texel: vec2f) -> vec4f {
 @fragment fn fragment(in: Corner) -> Output {
     var out: Output;
     out.history = resolve(in.position.xy, in.texel);
-#if TO_TARGET
+#ifdef TO_TARGET
     out.shown = vec4f(out.history.rgb, max(out.history.a, frame.least_alpha));
 #endif
     return out;

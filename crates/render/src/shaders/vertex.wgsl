@@ -1,24 +1,28 @@
 // Morphs, skins and places a mesh's vertices, for every pass that draws meshes.
 
+#define_import_path steadyframe::vertex
+#import steadyframe::camera::{VertexId, frame, pose_at, poses, project, records, view_of, views}
+#import steadyframe::material::Varyings
+
 struct Attributes {
     @location(0) instance: u32,
     @location(1) position: vec3f,
-#if LIT
+#ifdef LIT
     @location(2) normal: vec4f,
 #endif
-#if READS_TANGENTS
+#ifdef READS_TANGENTS
     @location(3) tangent: vec4f,
 #endif
-#if READS_UV0
-    @location(4) uv0: vec2f,
+#ifdef READS_UV0
+    @location(4) first_uv: vec2f,
 #endif
-#if READS_UV1
-    @location(5) uv1: vec2f,
+#ifdef READS_UV1
+    @location(5) second_uv: vec2f,
 #endif
-#if READS_COLORS
+#ifdef READS_COLORS
     @location(6) color: vec4f,
 #endif
-#if SKINNED
+#ifdef SKINNED
     @location(7) joints: vec4u,
     @location(8) weights: vec4f,
 #endif
@@ -54,13 +58,13 @@ fn transformed(shape: Shape, rows: mat3x4f) -> Shape {
 // The vertex in the world, under the poses that start at `first`: this frame's or the last one's.
 fn posed(in: Attributes, vertex: u32, first: u32) -> Shape {
     var shape = Shape(in.position, vec3f(), vec4f());
-#if LIT
+#ifdef LIT
     shape.normal = in.normal.xyz;
 #endif
-#if READS_TANGENTS
+#ifdef READS_TANGENTS
     shape.tangent = in.tangent;
 #endif
-#if MORPHED
+#ifdef MORPHED
     let targets = records[in.instance].morph_targets;
     let weights = records[in.instance].morph_weights;
     for (var index = 0u; index < targets; index++) {
@@ -73,7 +77,7 @@ fn posed(in: Attributes, vertex: u32, first: u32) -> Shape {
         }
     }
 #endif
-#if SKINNED
+#ifdef SKINNED
     let joints = first + records[in.instance].joints + in.joints * 3u;
     let skin = pose_at(joints.x) * in.weights.x + pose_at(joints.y) * in.weights.y
         + pose_at(joints.z) * in.weights.z + pose_at(joints.w) * in.weights.w;
@@ -82,35 +86,37 @@ fn posed(in: Attributes, vertex: u32, first: u32) -> Shape {
     return transformed(shape, pose_at(first + in.instance * 3u));
 }
 
-@vertex fn vertex(in: Attributes, id: VertexId) -> Varyings {
+fn place_vertex(in: Attributes, id: VertexId) -> Varyings {
     let shape = posed(in, id.vertex, frame.current_poses);
     var out: Varyings;
     out.position = project(id, shape.position);
-#if SHADOW
+#ifdef SHADOW
     // What lies between the sun and the cascade is pressed onto its near plane, and still casts.
     out.position.z = min(out.position.z, 1.0);
 #endif
-#if LIT
+#ifdef LIT
     out.world = shape.position;
     out.normal = normalize(shape.normal);
 #endif
-#if READS_TANGENTS
+#ifdef READS_TANGENTS
     out.tangent = vec4f(normalize(shape.tangent.xyz), shape.tangent.w);
 #endif
-#if READS_UV0
-    out.uv0 = in.uv0;
+#ifdef READS_UV0
+    out.first_uv = in.first_uv;
 #endif
-#if READS_UV1
-    out.uv1 = in.uv1;
+#ifdef READS_UV1
+    out.second_uv = in.second_uv;
 #endif
-#if READS_COLORS
+#ifdef READS_COLORS
     out.color = in.color;
 #endif
-#if MOTION
+#ifdef MOTION
     let before = posed(in, id.vertex, frame.previous_poses).position;
     out.previous_pixel = (views[view_of(id)].previous_pixel_from_world * vec4f(before, 1.0)).xyw;
 #endif
-#if PICK | PLAIN
+#ifdef PICK
+    out.instance = in.instance;
+#else ifdef PLAIN
     out.instance = in.instance;
 #endif
     return out;

@@ -1,6 +1,9 @@
 //! The renderer, judged by its pictures on whichever GPU the machine has.
+//!
+//! `STEADYFRAME_TEST_RIG` lists how the pictures are drawn: `tiled` arranges the passes for a tiled GPU.
 #![allow(clippy::unwrap_used)]
 
+mod added;
 mod anti_aliasing;
 mod deform;
 mod latch;
@@ -9,4 +12,6 @@ mod passes;
 mod rig;
 mod shading;
 mod shared_data;
+mod stalls;
 mod stereo;
+mod tiled;

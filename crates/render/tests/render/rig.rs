@@ -19,13 +19,25 @@ pub struct Rig {
     pub permit: Permit,
 }
 
+/// Whether `STEADYFRAME_TEST_RIG` lists `word`.
+fn is_asked_for(word: &str) -> bool {
+    let words = std::env::var("STEADYFRAME_TEST_RIG").unwrap_or_default();
+    assert!(words.split_terminator(',').all(|word| ["tiled"].contains(&word)), "STEADYFRAME_TEST_RIG is {words}");
+    words.split(',').any(|asked| asked == word)
+}
+
+/// For a test of which passes run, where that depends on the arrangement.
+pub fn untiled() -> Settings {
+    Settings { tiled: Some(false), ..plain() }
+}
+
 /// No anti-aliasing or occlusion cull, on black.
 pub fn plain() -> Settings {
     Settings {
         anti_aliasing: AntiAliasing::Off,
         occlusion: Occlusion::Off,
         background: Vec3::ZERO,
-        tiled: Some(false),
+        tiled: Some(is_asked_for("tiled")),
         ..Default::default()
     }
 }
@@ -53,10 +65,10 @@ impl Rig {
 
     fn new(side: u32, views: Vec<View>, settings: Settings) -> Self {
         // So that the passes are the same on every machine.
-        let settings = Settings { tiled: Some(false), ..settings };
+        let settings = Settings { tiled: settings.tiled.or(plain().tiled), ..settings };
         let gpu = Gpu::headless(&Renderer::requirements()).unwrap();
         Self {
-            renderer: Renderer::new(&gpu, settings),
+            renderer: Renderer::with_cache(&gpu, settings, None),
             scene: Scene::new(),
             target: Target::offscreen(&gpu, [side, side], views.len() as u32).unwrap(),
             views,
@@ -126,6 +138,41 @@ impl Rig {
 
     pub fn draw_frames(&mut self, count: usize) -> Picture {
         (0..count).map(|_| self.draw()).reduce(|_, last| last).unwrap()
+    }
+
+    /// Frames and uploads in turn, as a loop has them, until the picture `is_there`.
+    pub fn run_until(&mut self, mut is_there: impl FnMut(&mut Self, &Picture) -> bool) -> Picture {
+        let give_up = std::time::Instant::now() + std::time::Duration::from_secs(120);
+        loop {
+            let picture = self.frame();
+            if is_there(self, &picture) {
+                return picture;
+            }
+            assert!(std::time::Instant::now() < give_up, "it never came");
+            self.renderer.upload(Span::from_millis(1), &self.permit).unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+    }
+
+    /// The target's depth: the left eye's rows, then the right one's. Its side has to be a multiple of 64.
+    pub fn depths(&self) -> Vec<f32> {
+        let (device, texture) = (self.gpu.device(), self.target.depth.as_ref().unwrap().texture());
+        let (usage, side) = (wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ, texture.width());
+        let size = u64::from(side * side * self.target.eyes() * 4);
+        let buffer =
+            &device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        let layout =
+            wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(side * 4), rows_per_image: Some(side) };
+        let mut encoder = device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer, layout },
+            texture.size(),
+        );
+        encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, .., Result::unwrap);
+        self.gpu.queue(&self.permit).submit([encoder.finish()]);
+        self.gpu.wait_idle().unwrap();
+        bytemuck::cast_slice(&buffer.get_mapped_range(..).unwrap()).to_vec()
     }
 
     /// The names of the passes of a new frame.

@@ -33,7 +33,7 @@ fn every_model_draws() {
 #[test]
 #[ignore = "needs the models in STEADYFRAME_DATA"]
 fn the_helmet_takes_the_colour_of_each_environment() {
-    let mut rig = Rig::mono(640, Settings { anti_aliasing: AntiAliasing::Msaa, ..Default::default() });
+    let mut rig = Rig::mono(640, Settings { tiled: Some(false), ..Default::default() });
     show(&mut rig, &Model::load(data("models/FlightHelmet/FlightHelmet.gltf")).unwrap().fitted(1.0));
     let [studio, sunset] = ["studio_small_03_1k", "venice_sunset_1k"].map(|name| {
         rig.scene.environment =

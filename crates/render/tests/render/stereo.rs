@@ -75,16 +75,29 @@ fn a_wall_spares_most_objects_and_the_picture_is_the_same_as_it_moves() {
     }
 }
 
-#[test]
-fn multiview_and_an_eye_at_a_time_give_one_picture_with_parallax() {
-    let mut rig = Rig::stereo(192, Settings { anti_aliasing: AntiAliasing::MsaaTaa, foveation: true, ..plain() });
-    rig.still_life();
-    let together = rig.draw_frames(3);
-    assert_eq!(rig.renderer.stats().multiview, rig.gpu.multiview());
-    rig.set().multiview = false;
-    rig.renderer.reset_history();
-    assert_eq!(differing(&together, &rig.draw_frames(3), 1), 0);
+mod with_multiview {
+    use super::*;
 
+    #[test]
+    #[ignore = "needs a driver whose multiview works, such as Mesa 25's lavapipe"]
+    fn one_pass_and_an_eye_at_a_time_give_one_picture() {
+        let heavy = Settings { anti_aliasing: AntiAliasing::MsaaTaa, foveation: true, ..plain() };
+        for settings in [plain(), Settings { anti_aliasing: AntiAliasing::Msaa, ..plain() }, heavy] {
+            let [together, apart] = [true, false].map(|multiview| {
+                let mut rig = Rig::stereo(192, Settings { multiview, ..settings });
+                rig.still_life();
+                let picture = rig.draw_frames(3);
+                assert_eq!(rig.renderer.stats().multiview, multiview, "on {}", rig.gpu.name());
+                picture
+            });
+            assert!(count(&together, |[red, ..]| red > 30) > 5000);
+            assert_eq!(differing(&together, &apart, 1), 0);
+        }
+    }
+}
+
+#[test]
+fn a_near_thing_has_parallax() {
     let mut rig = Rig::stereo(100, plain());
     rig.card([0.02, 1.0], unlit(Vec3::ONE), [0.0, 0.0, -0.32]);
     let picture = rig.draw();

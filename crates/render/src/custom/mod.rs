@@ -1,0 +1,150 @@
+//! Passes that users add.
+
+mod depth_output;
+mod pipelines;
+mod variants;
+
+use std::cell::Cell;
+
+use steadyframe_core::FrameTime;
+use steadyframe_gpu::{Gpu, Target, TimedFrame};
+use steadyframe_scene::Scene;
+
+pub use self::pipelines::{ComputePipeline, EffectPipeline, ScenePipeline};
+use crate::background::Background;
+use crate::graph::{Bound, Resource};
+use crate::layouts::Layouts;
+use crate::passes::Readable;
+use crate::uniforms::view_offset;
+use crate::variant::Attachments;
+
+/// A pass of your own, for [`Renderer::add_pass`](crate::Renderer::add_pass).
+///
+/// Implement the methods that its [`Access`] names.
+pub trait Pass: Send {
+    /// The name that it is timed under.
+    fn name(&self) -> &'static str;
+
+    /// Says what it reads and writes in this frame, and makes what it needs. With `None` it is not encoded.
+    ///
+    /// It is also left out while a pipeline that it prepares here is compiling or is broken, and while the textures
+    /// that it newly reads are being made.
+    fn prepare(&mut self, context: &PassContext<'_>) -> Option<Access>;
+
+    /// Dispatches work before the scene, with the latched camera bound as group 0. Use a [`ComputePipeline`].
+    fn compute(&self, _pass: &mut wgpu::ComputePass<'_>) {}
+
+    /// Draws into the scene, with the viewport set and the camera bound as group 0. It is called for each foveated
+    /// region, and for each eye where there is no multiview. Use a [`ScenePipeline`].
+    fn draw(&self, _pass: &mut wgpu::RenderPass<'_>) {}
+
+    /// Encodes anything, after the target holds the finished picture. Time your passes with `timed`, or use an
+    /// [`EffectPipeline`].
+    fn encode(&mut self, _context: &PassContext<'_>, _encoder: &mut wgpu::CommandEncoder, _timed: &mut TimedFrame) {}
+
+    /// Writes its buffers, under the frame's permit, just before a frame that it is in is submitted.
+    fn write(&mut self, _queue: &wgpu::Queue) {}
+}
+
+bitflags::bitflags! {
+    /// What a [`Pass`] reads and writes, which settles where in the frame it runs. Join several with `|`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Access: u8 {
+        /// [`Pass::compute`] runs before the scene.
+        const Compute = 1;
+        /// [`Pass::draw`] draws into the scene's colour and depth, after what is opaque and before what is transparent.
+        const Scene = 1 << 1;
+        /// [`Pass::draw`] draws into the scene after what is transparent, and before anti-aliasing.
+        const Transparent = 1 << 2;
+        /// [`Pass::encode`] runs last, and may write the target.
+        const Target = 1 << 3;
+        /// With `Target`: it reads [`PassContext::color`].
+        const ReadColor = 1 << 4;
+        /// With `Target`: it reads [`PassContext::depth`]. A tiled GPU then has to store the samples of depth.
+        const ReadDepth = 1 << 5;
+        /// With `Target`: it reads [`PassContext::motion`].
+        const ReadMotion = 1 << 6;
+    }
+}
+
+impl Access {
+    pub(crate) fn reads(self) -> Self {
+        self & (Self::ReadColor | Self::ReadDepth | Self::ReadMotion)
+    }
+}
+
+/// The frame that a [`Pass`] is asked about.
+pub struct PassContext<'a> {
+    /// The device.
+    pub gpu: &'a Gpu,
+    /// When the frame will be shown.
+    pub time: &'a FrameTime,
+    /// What it shows.
+    pub scene: &'a Scene,
+    /// What it is drawn into.
+    pub target: &'a Target,
+    /// The width and height of the picture in the target, from its top left corner.
+    pub viewport: [u32; 2],
+    pub(crate) link: &'a Link<'a>,
+    pub(crate) readable: Option<(&'a Bound, Readable)>,
+}
+
+/// What users' pipelines need of the renderer, and what they tell it.
+pub(crate) struct Link<'a> {
+    pub layouts: &'a Layouts,
+    pub camera: &'a wgpu::BindGroup,
+    pub background: &'a Background,
+    pub attachments: Attachments,
+    /// Those of a setup that is being prepared.
+    pub upcoming: Option<Attachments>,
+    /// Whether this frame waits for what it lacks.
+    pub may_wait: bool,
+    pub answers: Answers,
+}
+
+#[derive(Default)]
+pub(crate) struct Answers {
+    /// The pass that was just prepared cannot run.
+    pub lacks_pipeline: Cell<bool>,
+    /// Some pass could not run in the upcoming setup.
+    pub lacks_upcoming: Cell<bool>,
+    pub has_waited: Cell<bool>,
+}
+
+impl<'a> PassContext<'a> {
+    /// The layout of the camera's bind group, for a pipeline that you make yourself.
+    pub fn camera_layout(&self) -> &'a wgpu::BindGroupLayout {
+        &self.link.layouts.camera
+    }
+
+    /// The latched camera's bind group, with the dynamic offset that makes `eye` the first of the shaders' `views`.
+    pub fn camera(&self, eye: usize) -> (&'a wgpu::BindGroup, [u32; 1]) {
+        (self.link.camera, view_offset(eye))
+    }
+
+    /// One eye's anti-aliased colour, in the [`Pass::encode`] of a pass that has [`Access::ReadColor`].
+    ///
+    /// Like depth and motion it has one sample a pixel, and the picture lies in its `views[0].rect`.
+    pub fn color(&self, eye: usize) -> Option<&'a wgpu::TextureView> {
+        self.view(eye, |readable| readable.color)
+    }
+
+    /// One eye's reverse-Z depth, as a depth texture, with [`Access::ReadDepth`].
+    pub fn depth(&self, eye: usize) -> Option<&'a wgpu::TextureView> {
+        self.view(eye, |readable| readable.depth)
+    }
+
+    /// For one eye, the pixels from each surface to where it was in the last frame, with [`Access::ReadMotion`].
+    pub fn motion(&self, eye: usize) -> Option<&'a wgpu::TextureView> {
+        self.view(eye, |readable| readable.motion)
+    }
+
+    pub(crate) fn layouts(&self) -> &'a Layouts {
+        self.link.layouts
+    }
+
+    fn view(&self, eye: usize, choose: fn(Readable) -> Option<Resource>) -> Option<&'a wgpu::TextureView> {
+        let (bound, readable) = self.readable.filter(|_| eye < self.target.eyes() as usize)?;
+        Some(bound.view(choose(readable)?, Some(eye)))
+    }
+}

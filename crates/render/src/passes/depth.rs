@@ -1,0 +1,51 @@
+//! `depth`: the scene's depth for the compositor, and for added passes. wgpu cannot resolve depth, so shaders do.
+
+use super::{Route, full_screen};
+use crate::graph::{Graph, Node, Resource, Slot, Start, Work};
+use crate::layouts::{COLOR, depth_texture};
+use crate::pipelines::{Key, Recipe, source};
+use crate::variant::{Attachments, DEPTH_FORMAT, Flags};
+
+static EXPORT: Recipe = Recipe::Render(|compiler, key| {
+    let is_color = key.flags.contains(Flags::DEPTH_AS_COLOR);
+    let input = if is_color { COLOR } else { depth_texture(key.flags.contains(Flags::MULTISAMPLED)) };
+    full_screen::compile(compiler, key, source!("compose.wgsl"), &[input])
+});
+static FIRST_SAMPLE: Recipe = Recipe::Render(|compiler, key| {
+    full_screen::compile(compiler, key, source!("first_sample.wgsl"), &[depth_texture(true)])
+});
+
+/// Fills the target's depth from `source`: the scene's depth, or its resolved copy as a colour.
+pub fn export(graph: &mut Graph, route: &Route, source: Resource, target_depth: Resource) {
+    let Attachments { samples, depth_as_color, .. } = route.setup.style.attachments;
+    let kind = if depth_as_color { Flags::DEPTH_AS_COLOR } else { Flags::MULTISAMPLED.when(samples > 1) };
+    let flags = Flags::DEPTH | Flags::FOVEATED.when(route.regions.is_foveated()) | kind;
+    let key = Key::new(&EXPORT, flags, Attachments::single(DEPTH_FORMAT));
+    let work = Work::draw(move |frame, pass, eye| {
+        frame.set_full_screen(pass, key, &[frame.bound.binding(source, eye)]);
+        frame.fill(pass, frame.viewport(), eye);
+    });
+    graph.add(node(key, source, target_depth), work);
+}
+
+/// The scene's depth with one sample a pixel.
+pub fn single_sampled(graph: &mut Graph, route: &Route, depth: Resource) -> Resource {
+    if route.setup.style.attachments.samples == 1 {
+        return depth;
+    }
+    let copy = graph.texture(route.setup.scene_texture("depth", DEPTH_FORMAT));
+    let key = Key::new(&FIRST_SAMPLE, Flags::empty(), Attachments::single(DEPTH_FORMAT));
+    let work = Work::draw(move |frame, pass, eye| {
+        frame.set_full_screen(pass, key, &[frame.bound.binding(depth, eye)]);
+        for region in 0..frame.route.regions.count() {
+            frame.fill(pass, frame.route.regions.rect(region), eye);
+        }
+    });
+    graph.add(node(key, depth, copy), work);
+    copy
+}
+
+fn node(key: Key, from: Resource, to: Resource) -> Node {
+    let depth = Some(Slot::new(to, Start::Overwritten));
+    Node { name: "depth", reads: vec![from], depth, pipelines: vec![key], ..Node::default() }
+}

@@ -1,0 +1,187 @@
+//! `forward` and `transparency`: the passes that draw the scene.
+//!
+//! The scene is drawn in stages. A tiled GPU gets them all in one render pass, so that the samples never leave the
+//! tile. Elsewhere each stage has a pass of its own, which costs nothing there and times it apart.
+
+use super::{Added, Recorder, Route, cull, mask, pyramid, set_rect};
+use crate::batches::LATE_LISTS;
+use crate::graph::{Graph, Node, Resource, Slot, Start, TextureSpec, Work};
+use crate::pipelines::{Key, Recipe, source};
+use crate::uniforms::INSET_VIEWS;
+use crate::variant::{Attachments, DEPTH_COLOR_FORMAT, DEPTH_FORMAT, Flags, MOTION_FORMAT, Writes};
+use crate::{Access, make};
+
+/// Below this share of the textures, a draw clears the regions alone. A pass's own clear covers all of an attachment,
+/// so on a GPU without fast clears it would leave fewer pixels little to save. Closer to 1, a GPU that has them gives
+/// them up for nothing.
+const CLEARS_BY_DRAWING: f32 = 0.85;
+
+static CLEAR: Recipe = Recipe::Render(|compiler, Key { flags, attachments, .. }| {
+    let module = compiler.module(source!("clear.wgsl"), flags)?;
+    let layout = compiler.layout("clear", &[Some(&compiler.layouts.camera)])?;
+    let targets = attachments.targets(false, Writes { color: true, motion: true, depth: false });
+    let mut pipeline = make::pipeline("clear", &layout, &module);
+    pipeline.fragment = make::fragment(&module, "fragment", &targets);
+    attachments.fit(&mut pipeline, true);
+    pipeline.depth_stencil = Some(make::depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Always, true));
+    compiler.render_pipeline(pipeline)
+});
+
+/// The host's textures that the scene is to end in, in place of its own.
+pub struct Ends {
+    pub color: Option<Resource>,
+    pub depth: Option<Resource>,
+}
+
+/// What the scene leaves. All but `depth` is resolved.
+pub struct Drawn {
+    pub color: Resource,
+    pub motion: Option<Resource>,
+    pub depth: Resource,
+    pub depth_color: Option<Resource>,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    /// With the first of the regions' lists.
+    Opaque(usize),
+    Blended(usize),
+    Added(Added),
+}
+
+/// `reads` are the draw lists and the shadow map.
+pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Resource>, ends: Ends) -> Drawn {
+    let (drawn, colors) = textures(graph, route, ends);
+    let mut canvas = Canvas { route, colors, depth: drawn.depth, is_begun: false };
+    let mut lists = 0;
+    if route.occludes {
+        canvas.add_pass(graph, &reads, vec![Stage::Opaque(lists)]);
+        let pyramid = pyramid::add(graph, route, drawn.depth);
+        reads.push(cull::late(graph, pyramid));
+        lists = LATE_LISTS;
+    }
+    let added = |access| added.iter().filter(move |added| added.access.contains(access)).copied().map(Stage::Added);
+    let stages = ([Stage::Opaque(lists)].into_iter().chain(added(Access::Scene)))
+        .chain(route.has_blended.then_some(Stage::Blended(lists)))
+        .chain(added(Access::Transparent));
+    if route.setup.is_tiled {
+        canvas.add_pass(graph, &reads, stages.collect());
+    } else {
+        stages.for_each(|stage| canvas.add_pass(graph, &reads, vec![stage]));
+    }
+    drawn
+}
+
+/// A colour attachment: its samples if it has any, and what they resolve into.
+type Color = (Option<Resource>, Resource);
+
+/// The colour attachments come in the order of [`Attachments::color_formats`].
+fn textures(graph: &mut Graph, route: &Route, ends: Ends) -> (Drawn, Vec<Color>) {
+    let Attachments { format, samples, motion, depth_as_color, .. } = route.setup.style.attachments;
+    let mut texture =
+        |name, format, samples| graph.texture(TextureSpec { samples, ..route.setup.scene_texture(name, format) });
+    let depth = ends
+        .depth
+        .unwrap_or_else(|| texture(if samples > 1 { "depth samples" } else { "depth" }, DEPTH_FORMAT, samples));
+    let mut colors = Vec::new();
+    let mut color = |[name, samples_name]: [&'static str; 2], format, end: Option<Resource>| {
+        let resolved = end.unwrap_or_else(|| texture(name, format, 1));
+        colors.push(((samples > 1).then(|| texture(samples_name, format, samples)), resolved));
+        resolved
+    };
+    let drawn = Drawn {
+        color: color(["colour", "colour samples"], format, ends.color),
+        motion: motion.then(|| color(["motion", "motion samples"], MOTION_FORMAT, None)),
+        depth_color: depth_as_color
+            .then(|| color(["depth as colour", "depth as colour samples"], DEPTH_COLOR_FORMAT, None)),
+        depth,
+    };
+    (drawn, colors)
+}
+
+struct Canvas<'a> {
+    route: &'a Route,
+    colors: Vec<Color>,
+    depth: Resource,
+    is_begun: bool,
+}
+
+impl Canvas<'_> {
+    fn add_pass(&mut self, graph: &mut Graph, reads: &[Resource], stages: Vec<Stage>) {
+        let Route { setup, regions, background, .. } = *self.route;
+        let is_first = !std::mem::replace(&mut self.is_begun, true);
+        let clear = Key::new(&CLEAR, Flags::empty(), setup.style.attachments);
+        let draws_clear = is_first && !setup.is_tiled && regions.share() < CLEARS_BY_DRAWING;
+        let start = |cleared| match (is_first, draws_clear) {
+            (false, _) => Start::Kept,
+            (true, true) => Start::Overwritten,
+            (true, false) => cleared,
+        };
+        let [r, g, b, a] = background.as_dvec4().to_array();
+        let clears = [Start::Cleared(wgpu::Color { r, g, b, a }), Start::EMPTY, Start::EMPTY];
+        let slot = |(&(samples, resolved), cleared): (&Color, Start)| Slot::resolved(samples, resolved, start(cleared));
+        let (name, reads) = match stages[0] {
+            Stage::Opaque(_) => ("forward", reads.to_vec()),
+            Stage::Blended(_) => ("transparency", reads.to_vec()),
+            Stage::Added(added) => (added.name, Vec::new()),
+        };
+        let node = Node {
+            name,
+            reads,
+            colors: self.colors.iter().zip(clears).map(slot).collect(),
+            depth: Some(Slot::new(self.depth, start(Start::EMPTY))),
+            multiview: setup.style.attachments.multiview,
+            pipelines: [mask::key(setup.style.attachments)]
+                .into_iter()
+                .chain((!setup.is_tiled).then_some(clear))
+                .collect(),
+            ..Node::default()
+        };
+        let work = Work::draw(move |frame, pass, eye| {
+            let has_blended = stages.iter().any(|stage| matches!(stage, Stage::Blended(_)));
+            let blended =
+                if has_blended { frame.batches.back_to_front(frame.context.scene, frame.head) } else { Vec::new() };
+            for region in 0..regions.count() {
+                let enter = |frame: &Recorder<'_>, pass: &mut wgpu::RenderPass<'_>| {
+                    set_rect(pass, regions.rect(region));
+                    frame.set_view(pass, region * INSET_VIEWS + eye);
+                };
+                enter(frame, pass);
+                if draws_clear {
+                    frame.pipelines.set(pass, clear);
+                    pass.draw(0..3, 0..1);
+                }
+                if is_first {
+                    mask::draw(frame, pass);
+                }
+                for &stage in &stages {
+                    match stage {
+                        Stage::Opaque(lists) => {
+                            draw_meshes(frame, pass, lists + region, 0..frame.batches.opaque_count())
+                        }
+                        Stage::Blended(lists) => draw_meshes(frame, pass, lists + region, blended.iter().copied()),
+                        Stage::Added(added) => {
+                            frame.added[added.index].draw(pass);
+                            // It may have set a viewport or a group 0 of its own.
+                            enter(frame, pass);
+                        }
+                    }
+                }
+            }
+        });
+        graph.add(node, work);
+    }
+}
+
+fn draw_meshes(
+    frame: &mut Recorder<'_>,
+    pass: &mut wgpu::RenderPass<'_>,
+    list: usize,
+    order: impl Iterator<Item = usize>,
+) {
+    let Recorder { batches, groups, route, .. } = *frame;
+    pass.set_bind_group(2, groups.lighting, &[]);
+    pass.set_bind_group(3, groups.no_morph, &[]);
+    batches
+        .draw(pass, list, order, true, |pass, flags| frame.pipelines.set(pass, Key::surface(flags, route.setup.style)));
+}

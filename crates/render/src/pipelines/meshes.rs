@@ -1,0 +1,89 @@
+//! The pipelines that draw meshes: shaded, into a shadow map, or into a pick's pixel.
+
+use wgpu::{CompareFunction, TextureFormat};
+
+use super::{Compiler, Key, Recipe, Source, source};
+use crate::assets::vertex_attributes;
+use crate::layouts::Layouts;
+use crate::make;
+use crate::variant::{DEPTH_FORMAT, Flags, Style, Writes};
+
+/// A step is a thirtieth of a shadow texel, so more bits would only cost bandwidth.
+pub const SHADOW_FORMAT: TextureFormat = TextureFormat::Depth16Unorm;
+pub const PICK_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
+/// A filter's outer taps lie up to two texels along a slope. Less gives acne; more lifts shadows off.
+const SHADOW_BIAS: wgpu::DepthBiasState = wgpu::DepthBiasState { constant: -2, slope_scale: -2.0, clamp: 0.0 };
+
+static SURFACE: Recipe = Recipe::Render(|compiler, key| compile(compiler, key, source!("surface.wgsl")));
+static DEPTH_ONLY: Recipe = Recipe::Render(|compiler, key| compile(compiler, key, source!("depth_only.wgsl")));
+
+impl Key {
+    pub fn surface(part: Flags, style: Style) -> Self {
+        let shading = if part.contains(Flags::LIT) { style.shading } else { style.shading & Flags::UNLIT_SHADING };
+        Self::new(&SURFACE, part | shading, style.attachments)
+    }
+
+    pub fn shadow(part: Flags) -> Self {
+        Self::plain(&DEPTH_ONLY, part.for_depth() | Flags::SHADOW)
+    }
+
+    pub fn pick(part: Flags) -> Self {
+        Self::plain(&DEPTH_ONLY, part.for_depth() | Flags::PICK)
+    }
+
+    /// One, or two for a part whose back faces are drawn first.
+    pub(super) fn surfaces(part: Flags, style: Style) -> impl Iterator<Item = Self> {
+        let back = part.has_two_layers().then_some(part | Flags::BACK_FACES);
+        [part].into_iter().chain(back).map(move |flags| Self::surface(flags, style))
+    }
+
+    pub(super) fn shadow_in(part: Flags, style: Style) -> Option<Self> {
+        (part.casts_shadow() && style.shading.contains(Flags::SUN)).then(|| Self::shadow(part))
+    }
+}
+
+fn compile(compiler: &mut Compiler, key: Key, source: Source<'_>) -> Result<wgpu::RenderPipeline, String> {
+    let Key { flags, attachments, .. } = key;
+    let shades = !flags.intersects(Flags::SHADOW | Flags::PICK);
+    let module = compiler.module(source, flags)?;
+    let Layouts { camera, material, lighting, morph, .. } = &compiler.layouts;
+    let layout =
+        compiler.layout(source.path, &[Some(camera), Some(material), shades.then_some(lighting), Some(morph)])?;
+
+    let (attributes, stride) = vertex_attributes(flags);
+    let buffer =
+        |array_stride, step_mode, attributes| Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes });
+    let [instance, position] = wgpu::vertex_attr_array![0 => Uint32, 1 => Float32x3];
+    let (instance, position) = ([instance], [wgpu::VertexAttribute { offset: 0, ..position }]);
+    let buffers = [
+        buffer(4, wgpu::VertexStepMode::Instance, &instance[..]),
+        buffer(12, wgpu::VertexStepMode::Vertex, &position[..]),
+        buffer(stride, wgpu::VertexStepMode::Vertex, &attributes[..]),
+    ];
+    let mut pipeline = make::pipeline(source.path, &layout, &module);
+    pipeline.vertex.buffers = &buffers[..if attributes.is_empty() { 2 } else { 3 }];
+    pipeline.primitive = wgpu::PrimitiveState {
+        topology: flags.topology(),
+        front_face: if flags.contains(Flags::MIRRORED) { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
+        cull_mode: flags.cull_mode(),
+        ..Default::default()
+    };
+
+    let targets = if shades {
+        let blends = flags.contains(Flags::BLEND);
+        let writes = Writes { color: true, motion: true, depth: !blends };
+        attachments.fit(&mut pipeline, writes.depth);
+        attachments.targets(blends, writes)
+    } else if flags.contains(Flags::PICK) {
+        pipeline.depth_stencil = Some(make::depth_test(DEPTH_FORMAT, CompareFunction::Greater, true));
+        vec![Some(PICK_FORMAT.into())]
+    } else {
+        let depth = make::depth_test(SHADOW_FORMAT, CompareFunction::Greater, true);
+        pipeline.depth_stencil = Some(wgpu::DepthStencilState { bias: SHADOW_BIAS, ..depth });
+        Vec::new()
+    };
+    if !targets.is_empty() || flags.contains(Flags::MASK) {
+        pipeline.fragment = make::fragment(&module, "fragment", &targets);
+    }
+    compiler.render_pipeline(pipeline)
+}

@@ -1,0 +1,105 @@
+//! Follows the settings and the target: prepares the setup that they call for, and switches to it once it is ready.
+
+use steadyframe_core::{Permit, View};
+use steadyframe_gpu::Target;
+use steadyframe_scene::Scene;
+
+use super::Renderer;
+use crate::graph::Spec;
+use crate::pipelines::SharedGroups;
+use crate::setup::{Prepared, Setup, TargetKind};
+use crate::variant::{Flags, Style};
+use crate::{RenderError, passes};
+
+impl Renderer {
+    /// Says what the coming frames are drawn into, so that [`Renderer::load_all`] or [`Renderer::upload`] can make
+    /// their pipelines and textures. Without it, the first frame waits for them. `views` matter only for their fields.
+    pub fn expect_target(&mut self, target: &Target, views: &[View]) -> Result<(), RenderError> {
+        let kind = TargetKind::of(target);
+        self.expected = Some((kind, super::checked(views, kind.eyes as usize)?));
+        Ok(())
+    }
+
+    /// The current setup, if it can draw into the expected target.
+    pub(super) fn usable_setup(&self) -> Option<Setup> {
+        let (kind, _) = self.expected.as_ref()?;
+        self.current.as_ref().map(|current| current.setup).filter(|setup| setup.target.serves(*kind))
+    }
+
+    /// Those that a part needs pipelines in before it is shown. With no usable setup there are none: the setup itself
+    /// waits for those of all that is shown by then.
+    pub(super) fn styles(&self) -> [Option<Style>; 2] {
+        let upcoming = self.upcoming.as_ref().map(|upcoming| upcoming.setup.style);
+        self.usable_setup().map_or([None; 2], |current| [Some(current.style), upcoming])
+    }
+
+    /// With `wait` it blocks until the wanted setup is the current one.
+    pub(super) fn follow_settings(&mut self, scene: &Scene, wait: bool) {
+        let Some(wanted) = self.wanted_setup(scene) else { return };
+        if self.current.as_ref().is_some_and(|current| current.setup == wanted) {
+            self.upcoming = None;
+            return;
+        }
+        let upcoming = match self.upcoming.take() {
+            Some(upcoming) if upcoming.setup == wanted => upcoming,
+            stale => Prepared::order(wanted, &self.background, self.current.iter().chain(&stale)),
+        };
+        let is_ready = self.request_pipelines(&upcoming) & upcoming.is_allocated() & self.added_passes_fit(&wanted);
+        if !is_ready && wait {
+            self.has_waited |= !upcoming.is_allocated();
+            upcoming.wait();
+            upcoming.pipelines.iter().for_each(|&key| self.pipelines.wait_for(key));
+            self.mirror.batches.parts.iter().for_each(|part| self.pipelines.wait_for_part(part.flags, wanted.style));
+        }
+        if is_ready || wait {
+            self.switch_to(upcoming);
+        } else {
+            self.upcoming = Some(upcoming);
+        }
+    }
+
+    pub(super) fn switch_to(&mut self, prepared: Prepared) {
+        if self.current.as_ref().is_none_or(|current| !prepared.setup.continues(&current.setup)) {
+            self.camera.forget();
+        }
+        let shadow_map = prepared.allocation(Spec::Texture(passes::shadow_map_spec(&prepared.setup)));
+        self.lighting.set_shadow_map(shadow_map.as_ref().and_then(|map| map.view(None)).map(|view| view.texture()));
+        self.current = Some(prepared);
+    }
+
+    /// Gives `all` the new pipelines their first draw, or else a few.
+    pub(super) fn warm_pipelines(&mut self, all: bool, permit: &Permit) {
+        let lighting = &self.lighting.group();
+        let groups =
+            SharedGroups { camera: &self.mirror.batches.camera_group, lighting, no_morph: &self.assets.no_morph };
+        self.warm_up.submit(&self.gpu, &mut self.pipelines, &groups, all, permit);
+    }
+
+    fn wanted_setup(&mut self, scene: &Scene) -> Option<Setup> {
+        // A kind of light stays in the shaders once it has been used, so that a flash or the next dawn shows at once.
+        self.light_kinds |= Flags::SUN.when(self.settings.sun.is_on()) | Flags::LIGHTS.when(!scene.lights().is_empty());
+        let (kind, views) = self.expected.as_ref()?;
+        Some(Setup::new(&mut self.abilities, &self.settings, *kind, views, self.light_kinds, self.added_reads))
+    }
+
+    /// Orders every one that is missing, and says whether none is.
+    fn request_pipelines(&mut self, prepared: &Prepared) -> bool {
+        let mut is_ready = true;
+        for &key in &prepared.pipelines {
+            is_ready &= self.pipelines.request(key);
+        }
+        for part in &self.mirror.batches.parts {
+            is_ready &=
+                self.pipelines.request_part(part.flags, [Some(prepared.setup.style), None], Some(&part.material));
+        }
+        is_ready
+    }
+
+    /// Whether no added pass would vanish for lack of a pipeline.
+    fn added_passes_fit(&self, wanted: &Setup) -> bool {
+        let attachments = wanted.style.attachments;
+        self.added.is_empty()
+            || self.usable_setup().is_none_or(|current| current.style.attachments == attachments)
+            || self.added_are_ready_for == Some(attachments)
+    }
+}
