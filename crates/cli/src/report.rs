@@ -1,4 +1,4 @@
-//! `steadyframe report`: says why a trace or a PresentMon capture judders.
+//! `steadyframe report`: says why a trace, or another tool's log, judders.
 
 use std::path::{Path, PathBuf};
 
@@ -11,10 +11,13 @@ use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A trace, or a PresentMon capture in any of its CSV layouts
+    /// A trace, Monado's metrics, or a log from PresentMon, FrameView, OCAT, CapFrameX, MangoHud or XRFrameTools
     file: PathBuf,
     /// Another, to compare with the first
     second: Option<PathBuf>,
+    /// Take a trace's shown times from Monado's metrics of the same run. With two traces, give it twice
+    #[arg(long, value_name = "METRICS")]
+    monado: Vec<PathBuf>,
     /// Write a page with the verdicts, plots and a replay, which works offline
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -24,7 +27,7 @@ pub struct Args {
     /// Write a CSV row for each row read, with its animation error
     #[arg(long, value_name = "FILE", conflicts_with = "second")]
     frames: Option<PathBuf>,
-    /// Exit with 1 if there are more hops than this. Of two files, the second counts
+    /// Exit with 1 if there are more hops than this, apart from those of dwm.exe. Of two files, the second counts
     #[arg(long, value_name = "N")]
     max_hops: Option<u64>,
     /// Of a capture, read only the process with this name or id
@@ -43,8 +46,11 @@ fn positive(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Args {
-    fn judge(&self, path: &Path) -> Result<Report, TraceError> {
-        let mut recording = Recording::open(path)?;
+    fn judge(&self, path: &Path, metrics: Option<&PathBuf>) -> Result<Report, TraceError> {
+        let mut recording = match metrics {
+            Some(metrics) => Recording::open_with_monado(path, metrics)?,
+            None => Recording::open(path)?,
+        };
         if let Some(process) = &self.process {
             recording = recording.only(process)?;
         }
@@ -56,12 +62,13 @@ pub fn run(args: &Args, output: &Output) -> Result<(), Failure> {
     Files::default()
         .reads([&args.file])
         .reads(&args.second)
+        .reads(&args.monado)
         .writes(OutputKind::Html, &args.html)
         .writes(OutputKind::Perfetto, &args.perfetto)
         .writes(OutputKind::Frames, &args.frames)
         .check()?;
-    let first = args.judge(&args.file)?;
-    let second = args.second.as_deref().map(|path| args.judge(path)).transpose()?;
+    let first = args.judge(&args.file, args.monado.first())?;
+    let second = args.second.as_deref().map(|path| args.judge(path, args.monado.get(1))).transpose()?;
     let reports: Vec<_> = std::iter::once(&first).chain(&second).collect();
     if let Some(path) = &args.html {
         Report::write_html(&reports, path)?;
@@ -81,12 +88,12 @@ pub fn run(args: &Args, output: &Output) -> Result<(), Failure> {
 
 fn check_hops(report: &Report, limit: u64) -> Result<(), Failure> {
     let file = &report.file;
-    match report.hops {
+    match report.app_hops {
         Some(hops) if hops <= limit => Ok(()),
         Some(hops) => Err(Failure::Limit(anyhow!("{file}: its hops, {hops}, are more than --max-hops {limit}"))),
         None => Err(Failure::Input(anyhow!(
             "{file}: --max-hops cannot be checked, since the file does not say when frames were shown. \
-             Record on a host that does, or test \"skipped\" in the output of --json"
+             Record on a host that does, or test \"missed\" or \"skipped\" in the output of --json"
         ))),
     }
 }

@@ -1,7 +1,7 @@
 //! Frame traces: writing them as a run goes, replaying them, and saying why they judder.
 //!
 //! A [`TraceWriter`] takes the loop's records. [`replay`] feeds a trace through the clock again. A [`Recording`] is a
-//! trace or a PresentMon capture in memory, and a [`Report`] judges it.
+//! trace or another tool's log in memory, and a [`Report`] judges it.
 
 mod error;
 mod output;
@@ -20,6 +20,8 @@ pub use output::{OutputFile, OutputKind, check_outputs};
 pub use reader::TraceReader;
 pub use recording::{Cost, Format, Recording, Stream, SwapChain};
 pub use replay::{Replay, replay};
-pub use report::{Change, Comparison, Fault, Frames, Measures, Motion, Report, Spread, StreamReport, Verdict, Visible};
+pub use report::{
+    Burst, Change, Comparison, Fault, Frames, Measures, Motion, Report, Spread, StreamReport, Verdict, Visible,
+};
 pub use row::{Row, VERSION};
 pub use writer::TraceWriter;

@@ -71,7 +71,10 @@ fn frame(cost: &Cost, at: Span, gpu_fixed_ms: f64) -> RecordedFrame {
 fn display(recording: &Recording) -> Display {
     let all = [Display::Visionos, Display::Openxr, Display::Desktop, Display::DesktopVrr];
     let named = recording.setting("display").or(recording.setting("host")).unwrap_or_default();
-    let is_desktop = recording.format() != Format::Trace || named == "window";
-    let otherwise = if is_desktop { Display::Desktop } else { Display::default() };
+    let otherwise = match recording.format() {
+        Format::Trace if named != "window" => Display::default(),
+        Format::Monado | Format::Xrframetools => Display::Openxr,
+        _ => Display::Desktop,
+    };
     all.into_iter().find(|display| display.name() == named).unwrap_or(otherwise)
 }

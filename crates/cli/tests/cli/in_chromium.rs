@@ -15,6 +15,7 @@ use crate::scratch::Scratch;
 
 /// How long the browser may be silent. It starts slowly on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(120);
+const PHONE_WIDTH: u32 = 390;
 
 struct Browser {
     process: Child,
@@ -28,6 +29,16 @@ struct Browser {
 
 impl Browser {
     fn open(scratch: &Scratch, page: &str) -> Self {
+        Self::open_on(scratch, page, &[])
+    }
+
+    fn open_on_a_phone(scratch: &Scratch, page: &str) -> Self {
+        let screen = json!({ "width": PHONE_WIDTH, "height": 844, "deviceScaleFactor": 2, "mobile": true });
+        let touch = json!({ "enabled": true, "maxTouchPoints": 2 });
+        Self::open_on(scratch, page, &[("setDeviceMetricsOverride", screen), ("setTouchEmulationEnabled", touch)])
+    }
+
+    fn open_on(scratch: &Scratch, page: &str, emulation: &[(&str, Value)]) -> Self {
         let program = std::env::var("CHROMIUM").unwrap_or("chromium".into());
         let is_root = scratch.path(page).metadata().expect("the page was written").uid() == 0;
         // The browser reads requests on descriptor 3 and answers on 4.
@@ -55,6 +66,9 @@ impl Browser {
         browser.session = Some(attached["sessionId"].clone());
         for domain in ["Page", "Runtime", "Log", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
+        }
+        for (method, settings) in emulation {
+            browser.call(&format!("Emulation.{method}"), settings.clone());
         }
         browser.call("Page.navigate", json!({ "url": browser.page }));
         browser.eval("new Promise((done) => document.readyState === 'complete' ? done() : onload = () => done())");
@@ -87,10 +101,31 @@ impl Browser {
         answer["result"]["value"].take()
     }
 
+    /// Scrolls to the first element that matches, and gives its left, top, width and height.
+    fn area(&mut self, selector: &str) -> [f64; 4] {
+        self.eval(&format!("document.querySelector('{selector}').scrollIntoView({{ block: 'center' }})"));
+        let area = self.eval(&format!("document.querySelector('{selector}').getBoundingClientRect().toJSON()"));
+        ["x", "y", "width", "height"].map(|key| area[key].as_f64().expect("a number"))
+    }
+
+    /// Moves each finger from one share of an element's width to another.
+    fn touch(&mut self, selector: &str, fingers: &[[f64; 2]]) {
+        let [x, y, width, height] = self.area(selector);
+        for (kind, way) in [("touchStart", 0.0), ("touchMove", 0.5), ("touchMove", 1.0)] {
+            let point = |(id, [from, to]): (usize, &[f64; 2])| json!({ "id": id, "x": x + width * (from + (to - from) * way), "y": y + height / 2.0 });
+            let points: Vec<_> = fingers.iter().enumerate().map(point).collect();
+            self.call("Input.dispatchTouchEvent", json!({ "type": kind, "touchPoints": points }));
+        }
+        self.call("Input.dispatchTouchEvent", json!({ "type": "touchEnd", "touchPoints": [] }));
+    }
+
+    fn press(&mut self, key: &str) {
+        self.call("Input.dispatchKeyEvent", json!({ "type": "keyDown", "key": key }));
+    }
+
     /// Drags the mouse across a share of the first element that matches.
     fn drag(&mut self, selector: &str, from: f64, to: f64) {
-        let area = self.eval(&format!("document.querySelector('{selector}').getBoundingClientRect().toJSON()"));
-        let [x, y, width, height] = ["x", "y", "width", "height"].map(|key| area[key].as_f64().expect("a number"));
+        let [x, y, width, height] = self.area(selector);
         for (kind, share) in [("mouseMoved", from), ("mousePressed", from), ("mouseMoved", to), ("mouseReleased", to)] {
             let (x, y) = (x + width * share, y + height / 2.0);
             self.call(
@@ -151,6 +186,15 @@ fn the_page_zooms_and_replays_with_no_error_and_no_request() {
     browser.click("#whole");
     assert_eq!(browser.views(), whole);
 
+    browser.press("+");
+    let [from, to] = browser.views()[0];
+    assert!((from - 2.5).abs() + (to - 7.5).abs() < 0.1, "{from} to {to}");
+    browser.press("0");
+    for (key, place) in [("n", 0), ("n", 1), ("p", 0)] {
+        browser.press(key);
+        assert_eq!(browser.eval("plots[0].cursor.idx"), browser.eval(&format!("stream.marks[{place}].at")));
+    }
+
     let picture = "document.getElementById('dot').toDataURL()";
     let first = browser.eval(picture);
     assert!((0..600).any(|_| browser.eval(picture) != first), "the dot stands still");
@@ -176,8 +220,56 @@ fn one_small_hop_in_a_long_run_is_drawn_and_can_be_found() {
     assert!(browser.eval("stream.time.length").as_u64() < Some(50_000));
     let ink = browser.eval("[...plots[0].ctx.getImageData(plots[0].valToPos(1234.57, 'x', true), plots[0].valToPos(-1.11, 'y', true), 1, 1).data]");
     assert!(ink[0].as_u64() > Some(200) && ink[2].as_u64() < Some(100), "the hop's mark is not red: {ink}");
+    let hop = browser.eval("stream.marks[0].at");
+    browser.drag("#error .u-over", 0.622, 0.622);
+    assert_eq!(browser.eval("plots[0].cursor.idx"), hop, "the cursor snaps to the hop");
     browser.click("#worst");
     let [from, to] = browser.views()[0];
     assert!(from < 1234.57 && 1234.57 < to && to - from < 2.0, "{from} to {to}");
     browser.assert_quiet();
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_page_fits_a_phone_and_zooms_by_touch() {
+    let scratch = Scratch::new();
+    scratch.simulate("before.csv", LATE);
+    scratch.simulate("after.csv", "seconds = 10");
+    scratch.run("report before.csv after.csv --json --html page.html").json();
+    let mut browser = Browser::open_on_a_phone(&scratch, "page.html");
+    assert!(
+        browser.eval("document.querySelector('h1').textContent").as_str().unwrap().starts_with("after.csv is better")
+    );
+    assert_eq!(browser.eval("[innerWidth, document.documentElement.scrollWidth]"), json!([PHONE_WIDTH, PHONE_WIDTH]));
+
+    browser.touch("#error .u-over", &[[0.4, 0.1], [0.6, 0.9]]);
+    let pinched = browser.views();
+    assert!(pinched.iter().all(|[from, to]| (from - 3.75).abs() + (to - 6.25).abs() < 0.2), "{pinched:?}");
+    browser.touch("#error .u-over", &[[0.7, 0.3]]);
+    let [from, to] = browser.views()[0];
+    assert!((from - 4.75).abs() + (to - 7.25).abs() < 0.2, "{from} to {to}");
+    browser.assert_quiet();
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn after_back_the_menus_agree_with_the_page() {
+    let scratch = Scratch::new();
+    scratch.simulate("before.csv", LATE);
+    scratch.simulate("after.csv", "seconds = 10");
+    scratch.run("report before.csv after.csv --json --html page.html").json();
+    let mut browser = Browser::open(&scratch, "page.html");
+    browser.eval("($('stream').selectedIndex = 1, $('pace').selectedIndex = 0, $('stream').onchange())");
+    browser.call("Page.navigate", json!({ "url": "about:blank" }));
+    let history = browser.call("Page.getNavigationHistory", json!({}));
+    let page =
+        history["entries"].as_array().unwrap().iter().find(|entry| entry["url"] == browser.page).unwrap().clone();
+    browser.events.clear();
+    browser.call("Page.navigateToHistoryEntry", json!({ "entryId": page["id"] }));
+    while !browser.events.iter().any(|event| event["params"]["frame"]["url"] == browser.page) {
+        browser.events.push(browser.messages.recv_timeout(PATIENCE).expect("Chromium goes back"));
+    }
+    browser.eval("new Promise((done) => document.readyState === 'complete' ? done() : onload = () => done())");
+    let agree = "[streams[$('stream').selectedIndex] === stream, Number($('pace').value) === dot.pace]";
+    assert_eq!(browser.eval(agree), json!([true, true]));
 }

@@ -34,11 +34,12 @@ pub struct Frame {
     pub time: f64,
     /// The step in animation time less the step in shown time.
     pub error: Option<f64>,
-    /// The step in shown time.
+    /// The step in shown time. In a log with no shown times, the time since the frame before.
     pub step: Maybe,
     pub updated: Maybe,
     pub encoded: Maybe,
     pub latch: Maybe,
+    /// Handed to the GPU. In a capture, the present.
     pub submit: Maybe,
     pub gpu_start: Maybe,
     pub gpu_end: Maybe,
@@ -49,12 +50,18 @@ pub struct Frame {
     pub period: Maybe,
     /// How long after its deadline the GPU ended.
     pub overrun: Maybe,
-    /// How long after the refresh that it aimed for it was shown.
-    pub lateness: Maybe,
+    /// When it was meant to be shown.
+    pub aim: Maybe,
     /// How far the host moved its prediction.
     pub revision: Maybe,
-    /// The part of `error` that comes from posing for another instant than the frame aimed for.
-    pub pose_error: Maybe,
+    /// How far the step from the prediction before is from a whole number of refreshes.
+    pub prediction_noise: Maybe,
+    /// The same for the step in posed time.
+    pub pose_noise: Maybe,
+    /// It was drawn, and not first shown at the refresh that it was posed for. `None` if the file cannot tell.
+    pub missed: Option<bool>,
+    /// How busy the driver says that the GPU is, in percent. This is a mean over many frames.
+    pub gpu_load: Option<u8>,
     pub skipped: u16,
     /// Refreshes to a frame, as the pacer meant and as the runtime imposed. A capture has neither: 0.
     pub cadence: u8,
@@ -64,6 +71,8 @@ pub struct Frame {
     pub generated: bool,
     /// A pause or a break lies before it.
     pub starts_anew: bool,
+    /// It is a break: the host gave no notice.
+    pub is_break: bool,
     /// It was posed for an instant within its own update.
     pub posed_at_update: bool,
 }
@@ -76,6 +85,21 @@ impl Frame {
     /// The error's size, or 0.
     pub fn error_size(&self) -> f64 {
         self.error.map_or(0.0, f64::abs)
+    }
+
+    /// How long after its aim it was shown.
+    pub fn lateness(&self) -> Option<f32> {
+        Some(self.shown.get()? - self.aim.get()?)
+    }
+
+    /// One of its moments, counted from the start of `other`.
+    pub fn since(&self, other: &Self, moment: Maybe) -> Option<f32> {
+        Some((self.time - other.time) as f32 + moment.get()?)
+    }
+
+    /// The runtime holds the app to a lower rate than the app meant.
+    pub fn is_throttled(&self) -> bool {
+        self.throttle > self.cadence
     }
 
     pub fn is_revised(&self) -> bool {
@@ -95,7 +119,7 @@ impl Frame {
 
     /// The time that the frame had: its refreshes.
     pub fn budget(&self) -> Option<f32> {
-        Some(self.period.get()? * f32::from(self.cadence.max(self.throttle)))
+        Some(self.period.get()? * f32::from(self.cadence.max(self.throttle).max(1)))
     }
 
     pub fn seconds(&self) -> f64 {

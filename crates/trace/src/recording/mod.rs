@@ -1,10 +1,17 @@
-//! A trace or a PresentMon capture, in the one form that a report is made from.
+//! A trace or another tool's log, in the one form that a report is made from.
 
+mod capframex;
 mod frame;
+mod frame_times;
+mod monado;
 mod presentmon;
+mod presents;
 mod trace;
+mod xrframetools;
 
 use std::fmt;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 pub(crate) use frame::{Frame, Maybe};
@@ -12,9 +19,17 @@ use serde::Serialize;
 use steadyframe_core::Span;
 
 use crate::rank::percentile;
-use crate::table::{Header, Table};
+use crate::table::{Header, Table, decoded};
 use crate::{Cause, TraceError, TraceReader};
 
+/// The most swap chains, runs or sessions in one file. A whole day's desktop has a few hundred.
+const MAX_STREAMS: usize = 10_000;
+/// No length or animation time is longer than this: 30 years, in milliseconds. Sums of them stay exact enough.
+const LONGEST: f64 = 1e12;
+const FOREIGN: &str = "it is neither a trace nor a log of frame times. Give a file from --trace, PresentMon, FrameView, \
+                       OCAT, CapFrameX, MangoHud or XRFrameTools, or Monado's metrics";
+/// Columns that only logs of averages have: those of OVR Metrics, and the summaries of the tools that are read.
+const AVERAGES: [&str; 4] = ["average_frame_rate", "Average FPS", "Avg FPS", "Average FPS (Application)"];
 /// The percentile of a capture's steps that is taken for one refresh. Lower ones are the jitter's.
 const SHORT_STEPS: f64 = 0.25;
 
@@ -30,6 +45,18 @@ pub enum Format {
     PresentmonV2,
     /// That of its `--v1_metrics`.
     PresentmonV1,
+    /// NVIDIA FrameView's log.
+    Frameview,
+    /// OCAT's log. CapFrameX's CSV has the same layout.
+    Ocat,
+    /// CapFrameX's JSON.
+    Capframex,
+    /// MangoHud's log.
+    Mangohud,
+    /// The CSV that XRFrameTools exports.
+    Xrframetools,
+    /// The file that Monado writes to `XRT_METRICS_FILE`.
+    Monado,
 }
 
 impl fmt::Display for Format {
@@ -39,6 +66,12 @@ impl fmt::Display for Format {
             Self::Presentmon => "a PresentMon capture",
             Self::PresentmonV2 => "a PresentMon capture in the 2.x layout",
             Self::PresentmonV1 => "a PresentMon capture in the 1.x layout",
+            Self::Frameview => "a FrameView log",
+            Self::Ocat => "an OCAT log",
+            Self::Capframex => "a CapFrameX capture",
+            Self::Mangohud => "a MangoHud log",
+            Self::Xrframetools => "an XRFrameTools log",
+            Self::Monado => "Monado's metrics",
         })
     }
 }
@@ -62,7 +95,7 @@ pub struct SwapChain {
     pub process: String,
     /// Its id.
     pub process_id: Option<i64>,
-    /// The chain's address, in hexadecimal.
+    /// The chain's address, in hexadecimal. In a file of several runs or sessions, which one it is.
     pub swap_chain: String,
 }
 
@@ -70,6 +103,12 @@ pub struct SwapChain {
 #[derive(Default)]
 pub struct Stream {
     pub(crate) chain: Option<SwapChain>,
+    /// Each frame was posed for a predicted display time. A capture has only presents.
+    pub(crate) is_posed: bool,
+    /// The file has the program's animation times. Otherwise the errors rest on a stand-in.
+    pub(crate) has_animation_time: bool,
+    /// The frames' `missed` flags are estimates, because the host gave no shown times.
+    pub(crate) missed_is_estimate: bool,
     /// Never empty.
     pub(crate) frames: Vec<Frame>,
     /// Each pass's name, and its milliseconds in each frame.
@@ -96,18 +135,37 @@ pub struct Cost {
 }
 
 impl Recording {
-    /// Reads a trace, or a capture in any of PresentMon's layouts.
+    /// Reads a file of any [`Format`], which is told from its content.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, TraceError> {
         let path = path.as_ref();
-        let is_trace = |header: &Header| header.has("predicted_ns") || header.has("posed_ns");
-        let otherwise = "it is neither a trace nor a PresentMon capture: no header has a predicted_ns column, or \
-                         SwapChainAddress with frame times. Give a CSV file from --trace or from PresentMon";
-        let table = Table::open(path, |header| is_trace(header) || presentmon::layout(header).is_some(), otherwise)?;
-        let recording = match presentmon::layout(table.header()) {
-            Some(format) => presentmon::read(table, format)?,
-            None => trace::read(path, TraceReader::new(table)?)?,
-        };
-        if recording.order.is_empty() { Err(Cause::no_frames().of(path)) } else { Ok(recording) }
+        let unread = |error| Cause::Read(error).of(path);
+        let (head, bytes) = File::open(path).and_then(peek).map_err(unread)?;
+        if monado::is_metrics(&head) {
+            return monado::read(path, bytes)?.with_frames();
+        }
+        let (head, text) = peek(decoded(bytes)).map_err(unread)?;
+        if head.trim_ascii_start().starts_with(b"{") {
+            return capframex::read(path, text)?.with_frames();
+        }
+        let table = Table::find(path, text, |header| reader_for(header).is_some(), FOREIGN)?;
+        reader_for(table.header()).ok_or_else(|| Cause::Foreign(FOREIGN).of(path))?(table)?.with_frames()
+    }
+
+    /// Reads a trace of a run on Monado, and takes its shown times from Monado's metrics of the same run.
+    pub fn open_with_monado(trace: impl AsRef<Path>, metrics: impl AsRef<Path>) -> Result<Self, TraceError> {
+        monado::join(trace.as_ref(), metrics.as_ref())?.with_frames()
+    }
+
+    /// A file whose rows come stream by stream.
+    fn of_streams(path: &Path, format: Format, mut streams: Vec<Stream>, notes: Vec<String>) -> Self {
+        streams.retain(|stream| !stream.frames.is_empty());
+        let rows = (0..=u16::MAX).zip(&streams).map(|(index, stream)| std::iter::repeat_n(index, stream.frames.len()));
+        let order = rows.flatten().collect();
+        Self { path: path.to_owned(), format, streams, order, notes, settings: Vec::new() }
+    }
+
+    fn with_frames(self) -> Result<Self, TraceError> {
+        if self.order.is_empty() { Err(Cause::no_frames().of(&self.path)) } else { Ok(self) }
     }
 
     /// Keeps only the streams of the process with that name or id. A trace is of one process, and stays whole.
@@ -153,6 +211,39 @@ impl Recording {
     }
 }
 
+/// The first bytes, and a reader that still has them. The file may be a pipe, which cannot be opened twice.
+fn peek(mut reader: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
+    let mut head = Vec::new();
+    reader.by_ref().take(64).read_to_end(&mut head)?;
+    Ok((head.clone(), Cursor::new(head).chain(reader)))
+}
+
+type Reader = fn(Table) -> Result<Recording, TraceError>;
+
+fn reader_for(header: &Header) -> Option<Reader> {
+    if header.has("predicted_ns") || header.has("posed_ns") {
+        Some(|table| {
+            let path = table.path().to_owned();
+            trace::read(&path, TraceReader::new(table.strict()?)?, |_| true)
+        })
+    } else if presentmon::is_header(header) {
+        Some(presentmon::read)
+    } else if xrframetools::is_header(header) {
+        Some(xrframetools::read)
+    } else if frame_times::is_header(header) {
+        Some(frame_times::read)
+    } else if AVERAGES.iter().any(|name| header.has(name)) {
+        Some(|table| {
+            let problem = "it holds averages, with a row for each second or each run. Judder is a difference between \
+                           one frame and the next, which an average hides. Record a row for each frame, as --trace \
+                           and PresentMon do";
+            Err(Cause::Format(problem.to_owned()).of(table.path()))
+        })
+    } else {
+        None
+    }
+}
+
 impl SwapChain {
     fn is_of(&self, process: &str) -> bool {
         let (name, wanted) = (self.process.to_lowercase(), process.to_lowercase());
@@ -166,8 +257,10 @@ impl Stream {
     /// A name for people, with no control characters.
     pub fn name(&self) -> String {
         let Some(SwapChain { process, process_id, swap_chain }) = &self.chain else { return "the run".to_owned() };
-        let id = process_id.map(|id| format!("{id}, ")).unwrap_or_default();
-        printable(&format!("{process} ({id}{swap_chain})"))
+        let parts = process_id.map(|id| id.to_string()).into_iter().chain([swap_chain.clone()]);
+        let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+        let process = if process.is_empty() { "the program" } else { process };
+        printable(&if parts.is_empty() { process.to_owned() } else { format!("{process} ({})", parts.join(", ")) })
     }
 
     /// The costs of the frames that the program drew itself, where the file has both the CPU's and the GPU's.
@@ -189,6 +282,11 @@ impl Stream {
         let at = |of: fn(&Frame) -> Option<f32>, share| percentile(self.frames.iter().filter_map(of), share);
         let period = at(|frame| frame.period.get(), 0.5).or_else(|| at(|frame| frame.step.get(), SHORT_STEPS));
         period.filter(|period| *period > 0.0).map(|period| Span::from_millis_f64(period.into()))
+    }
+
+    /// Whether the file says how many refreshes each frame was meant to last.
+    pub(crate) fn has_cadence(&self) -> bool {
+        self.frames[0].cadence > 0
     }
 
     /// Windows's compositor presents only when something changes, so its pauses are no fault.

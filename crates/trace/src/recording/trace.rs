@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use steadyframe_core::{Instant, Span, TimeSource};
+use steadyframe_core::{HOP, Instant, Outcome, Span, TimeSource};
 
 use super::{Format, Frame, Maybe, Recording, Stream};
 use crate::{Cause, Row, TraceError, TraceReader};
@@ -14,55 +14,118 @@ const MULTIPLE_TOLERANCE: f64 = 0.1;
 /// could pass for it.
 const AT_UPDATE: Span = Span::from_micros(100);
 
-struct LastShown {
-    shown: Instant,
-    posed: Option<Instant>,
-    /// Posed less aimed for.
-    off_aim: Option<Span>,
-}
-
-pub fn read(path: &Path, mut reader: TraceReader) -> Result<Recording, TraceError> {
-    let passes = reader.passes().iter().map(|name| (super::printable(name), Vec::new())).collect();
-    let mut stream = Stream { passes, ..Stream::default() };
-    let [counts_rejected, counts_breaks] = ["rejected", "break"].map(|column| reader.has(column));
-    let (mut began, mut elapsed, mut last_shown) = (None, Span::ZERO, None);
+/// Reads the rows. `amend` may change each one, and says whether an empty `shown` in it means "never shown".
+pub fn read(
+    path: &Path,
+    mut reader: TraceReader,
+    mut amend: impl FnMut(&mut Row) -> bool,
+) -> Result<Recording, TraceError> {
+    let mut builder = Builder::new(reader.passes());
     let (mut rejected, mut breaks) = (0, 0);
     for row in reader.by_ref() {
-        let row = row?;
-        if let Some(last) = stream.frames.last().filter(|last| row.frame <= last.number) {
+        let mut row = row?;
+        if let Some(last) = builder.stream.frames.last().filter(|last| row.frame <= last.number) {
             let problem = format!("frame {} follows frame {}. Keep one run, sorted by frame", row.frame, last.number);
             return Err(Cause::Format(problem).of(path));
         }
-        let start = row.taken.or(row.posed).or(row.input.predicted).or(began);
-        elapsed += start.zip(began).map_or(Span::ZERO, |(start, before)| (start - before).max(Span::ZERO));
-        began = start;
-        let mut frame = Frame { time: elapsed.as_millis_f64(), ..frame(&row, start.unwrap_or_default()) };
-        if frame.starts_anew {
-            last_shown = None;
-        }
-        if let Some(shown) = row.shown {
-            step(&mut frame, &row, shown, &mut last_shown);
-        }
-        stream.frames.push(frame);
-        for ((_, lengths), length) in stream.passes.iter_mut().zip(row.passes) {
-            lengths.push(Maybe::millis(length));
-        }
-        if let Some(skipped) = row.skipped {
-            *stream.skipped.get_or_insert(0) += u64::from(skipped);
-        }
+        let is_accounted = amend(&mut row);
+        builder.add(&row, is_accounted);
         rejected += u64::from(row.rejected);
         breaks += u64::from(row.is_break);
     }
-    stream.rejected = counts_rejected.then_some(rejected);
-    stream.breaks = counts_breaks.then_some(breaks);
-    stream.passes.retain(|(_, lengths)| lengths.iter().any(|length| length.get().is_some()));
-    let order = vec![0; stream.frames.len()];
-    let (notes, settings) = (reader.notes().to_vec(), reader.settings().to_vec());
-    Ok(Recording { path: path.to_owned(), format: Format::Trace, streams: vec![stream], order, notes, settings })
+    let (rejected, breaks) = (reader.has("rejected").then_some(rejected), reader.has("break").then_some(breaks));
+    let stream = Stream { rejected, breaks, ..builder.finish() };
+    let recording = Recording::of_streams(path, Format::Trace, vec![stream], reader.notes().to_vec());
+    Ok(Recording { settings: reader.settings().to_vec(), ..recording })
 }
 
-/// The instant that the frame was meant to be shown at. An estimate is too rough to say, and rubbish says nothing.
+/// Makes a stream of rows that come in order.
+#[derive(Default)]
+pub struct Builder {
+    stream: Stream,
+    /// The last frame's start, and the time since the first one's.
+    began: Option<Instant>,
+    elapsed: Span,
+    /// The last frame's predicted and posed times.
+    last_times: [Option<Instant>; 2],
+    /// The last shown frame's shown and posed times.
+    last_shown: Option<(Instant, Option<Instant>)>,
+    /// The drawn frames since then. They were never shown if a later one was.
+    unshown: Vec<usize>,
+}
+
+impl Builder {
+    pub fn new(passes: &[String]) -> Self {
+        let passes = passes.iter().map(|name| (super::printable(name), Vec::new())).collect();
+        let stream = Stream { passes, is_posed: true, has_animation_time: true, ..Stream::default() };
+        Self { stream, ..Self::default() }
+    }
+
+    /// `is_accounted` is false for a frame whose fate nobody recorded.
+    pub fn add(&mut self, row: &Row, is_accounted: bool) {
+        let start = row.taken.or(row.posed).or(row.input.predicted).or(self.began);
+        self.elapsed += start.zip(self.began).map_or(Span::ZERO, |(start, before)| (start - before).max(Span::ZERO));
+        self.began = start;
+        let mut frame = Frame { time: self.elapsed.as_millis_f64(), ..frame(row, start.unwrap_or_default()) };
+        if frame.starts_anew {
+            (self.last_times, self.last_shown) = ([None; 2], None);
+            self.unshown.clear();
+        }
+        self.measure_noise(&mut frame, row);
+        if let Some(shown) = row.shown {
+            self.step(&mut frame, row, shown);
+        } else if is_accounted && row.outcome == Some(Outcome::Drawn) {
+            self.unshown.push(self.stream.frames.len());
+        }
+        self.stream.frames.push(frame);
+        for ((_, lengths), length) in self.stream.passes.iter_mut().zip(row.passes) {
+            lengths.push(Maybe::millis(length));
+        }
+        if let Some(skipped) = row.skipped {
+            *self.stream.skipped.get_or_insert(0) += u64::from(skipped);
+        }
+    }
+
+    pub fn finish(mut self) -> Stream {
+        self.stream.passes.retain(|(_, lengths)| lengths.iter().any(|length| length.get().is_some()));
+        self.stream
+    }
+
+    fn measure_noise(&mut self, frame: &mut Frame, row: &Row) {
+        let times = [row.input.predicted.filter(|_| !row.rejected), row.posed];
+        let before = std::mem::replace(&mut self.last_times, times);
+        let Some(period) = period(row).filter(|_| !row.input.variable_refresh) else { return };
+        [frame.prediction_noise, frame.pose_noise] = [0, 1].map(|which| {
+            let refreshes = times[which].zip(before[which]).map(|(now, before)| (now - before).ratio(period));
+            Maybe::new(refreshes.map(|it| (it - it.round()) * period.as_millis_f64()))
+        });
+    }
+
+    fn step(&mut self, frame: &mut Frame, row: &Row, shown: Instant) {
+        if let Some((last_shown, last_posed)) = self.last_shown.replace((shown, row.posed)) {
+            let step = shown - last_shown;
+            frame.step = Maybe::millis(Some(step));
+            frame.error = row.posed.zip(last_posed).map(|(posed, before)| (posed - before - step).as_millis_f64());
+        }
+        let tolerance = period(row).filter(|_| !row.input.variable_refresh).map_or(HOP, |period| period / 2);
+        frame.missed = aim(row).map(|aim| (shown - aim).abs() > tolerance);
+        for index in self.unshown.drain(..) {
+            self.stream.frames[index].missed = Some(true);
+        }
+    }
+}
+
+fn period(row: &Row) -> Option<Span> {
+    row.period.or(row.input.display_period).filter(|period| *period > Span::ZERO)
+}
+
+/// The instant that the frame was meant to be shown at. A pose for the update's instant says nothing of that.
 fn aim(row: &Row) -> Option<Instant> {
+    row.posed.filter(|_| !is_posed_at_update(row)).or(landed_prediction(row))
+}
+
+/// The prediction plus the landing. An estimate is too rough to count, and so is a rejected prediction.
+fn landed_prediction(row: &Row) -> Option<Instant> {
     let trusted = row.input.source != TimeSource::Estimated && !row.rejected;
     row.input.predicted.filter(|_| trusted).map(|predicted| predicted + row.landing)
 }
@@ -72,7 +135,7 @@ fn frame(row: &Row, start: Instant) -> Frame {
     let moment = |instant| between(Some(start), instant);
     // With no start of its own, the CPU's stages have no length.
     let stage = |instant| between(row.taken, instant);
-    let period = row.period.or(row.input.display_period).filter(|period| *period > Span::ZERO);
+    let period = period(row);
     let multiple = row.input.reported_period.zip(period).map(|(reported, period)| reported.ratio(period));
     let throttle = multiple.filter(|it| (it - it.round()).abs() < MULTIPLE_TOLERANCE && *it < f64::from(u8::MAX));
     Frame {
@@ -88,13 +151,14 @@ fn frame(row: &Row, start: Instant) -> Frame {
         pixels: Maybe::new(row.pixels.map(f64::from)),
         period: Maybe::millis(period),
         overrun: between(row.deadline.map(|deadline| deadline + row.landing), row.gpu_end),
-        lateness: between(aim(row), row.shown),
+        aim: moment(aim(row)),
         revision: between(row.input.predicted, row.final_predicted),
         skipped: row.skipped.map_or(0, |skipped| skipped.try_into().unwrap_or(u16::MAX)),
         cadence: row.input.cadence.max(1).try_into().unwrap_or(u8::MAX),
         throttle: throttle.filter(|_| !row.input.variable_refresh).map_or(1, |it| it.round().max(1.0) as u8),
         outcome: row.outcome,
         starts_anew: row.input.resumed || row.is_break,
+        is_break: row.is_break && !row.input.resumed,
         posed_at_update: is_posed_at_update(row),
         ..Frame::default()
     }
@@ -102,18 +166,8 @@ fn frame(row: &Row, start: Instant) -> Frame {
 
 fn is_posed_at_update(row: &Row) -> bool {
     let (Some(posed), Some(taken)) = (row.posed, row.taken) else { return false };
-    match aim(row) {
+    match landed_prediction(row) {
         Some(aim) => posed != aim && (taken - AT_UPDATE..=row.updated.unwrap_or(taken) + AT_UPDATE).contains(&posed),
         None => posed == taken,
-    }
-}
-
-fn step(frame: &mut Frame, row: &Row, shown: Instant, last: &mut Option<LastShown>) {
-    let off_aim = row.posed.zip(aim(row)).map(|(posed, aim)| posed - aim);
-    if let Some(last) = last.replace(LastShown { shown, posed: row.posed, off_aim }) {
-        let step = shown - last.shown;
-        frame.step = Maybe::millis(Some(step));
-        frame.error = row.posed.zip(last.posed).map(|(posed, before)| (posed - before - step).as_millis_f64());
-        frame.pose_error = Maybe::millis(off_aim.zip(last.off_aim).map(|(now, before)| now - before));
     }
 }

@@ -1,21 +1,35 @@
-//! Sets the main streams of two files side by side.
+//! Sets one program's streams in two files side by side, and says which run is better.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
 use serde::Serialize;
 
 use super::measures::rounded;
-use super::text::known;
-use super::{Measures, Report};
+use super::text::{known, paragraph};
+use super::{Measures, Report, StreamReport};
 
-/// Two reports, and how their main streams differ. `Display` gives the terminal's summary.
+/// Two counts differ if they are this many standard deviations apart, taken as Poisson counts, and by this share.
+const DEVIATIONS: f64 = 2.0;
+const LEAST_CHANGE: f64 = 0.1;
+/// Two rates differ from this share. Two runs of one benchmark differ by a percent or two.
+const LEAST_RATE_CHANGE: f64 = 0.03;
+
+/// Two reports, and how they differ. `Display` gives the terminal's summary.
 #[derive(Serialize)]
 pub struct Comparison<'a> {
     /// The two, in the order given.
     pub reports: [&'a Report; 2],
+    /// The names of the two streams that are compared: those of one program, if both files have it.
+    pub streams: [&'a str; 2],
+    /// Which run is better, and by how much.
+    pub conclusion: String,
+    /// Its place in `reports`. `None` if neither is better.
+    pub better: Option<usize>,
     /// Their figures. Counts are for a minute, since two runs are seldom of one length.
     pub comparison: Vec<Change>,
+    #[serde(skip)]
+    pub(super) compared: [&'a StreamReport; 2],
 }
 
 /// One figure of two runs.
@@ -37,8 +51,9 @@ fn a_minute(count: Option<u64>, measures: &Measures) -> Option<f64> {
     count.filter(|_| measures.seconds > 0.0).map(|count| count as f64 * 60.0 / measures.seconds)
 }
 
-const FIGURES: [(&str, Figure); 14] = [
+const FIGURES: [(&str, Figure); 15] = [
     ("frames a second", |it| it.fps),
+    ("missed frames a minute", |it| a_minute(it.missed, it)),
     ("hops a minute", |it| a_minute(it.hops, it)),
     ("uneven steps a minute", |it| a_minute(it.uneven, it)),
     ("skips a minute", |it| a_minute(it.skipped, it)),
@@ -57,16 +72,67 @@ const FIGURES: [(&str, Figure); 14] = [
 impl<'a> Comparison<'a> {
     /// Compares `second` with `first`.
     pub fn new(first: &'a Report, second: &'a Report) -> Self {
-        let both = [first, second].map(|report| report.streams.first().map(|main| &main.measures));
+        let compared = same_program(first, second).unwrap_or([&first.streams[0], &second.streams[0]]);
+        let both = compared.map(|stream| &stream.measures);
         let change = |measure: String, figure: &dyn Fn(&Measures) -> Option<f64>| {
-            let [first, second] = both.map(|measures| measures.and_then(figure).map(rounded));
+            let [first, second] = both.map(|measures| figure(measures).map(rounded));
             Change { measure, first, second, change: second.zip(first).map(|(second, first)| rounded(second - first)) }
         };
-        let passes: BTreeSet<_> = both.iter().flatten().flat_map(|measures| measures.passes_ms.keys()).collect();
+        let passes: BTreeSet<_> = both.iter().flat_map(|measures| measures.passes_ms.keys()).collect();
         let pass = |name: &String| change(format!("{name} pass, median ms"), &|it| Some(it.passes_ms.get(name)?.p50));
         let fixed = FIGURES.iter().map(|(name, figure)| change((*name).to_owned(), figure));
-        Self { reports: [first, second], comparison: fixed.chain(passes.into_iter().map(pass)).collect() }
+        let comparison = fixed.chain(passes.into_iter().map(pass)).collect();
+        let (better, mut conclusion) = conclusion([&first.file, &second.file], both);
+        if process(compared[0]).zip(process(compared[1])).is_some_and(|(one, other)| one != other) {
+            conclusion += " The files have no program in common, so this compares two programs.";
+        }
+        let streams = compared.map(|stream| stream.name.as_str());
+        Self { reports: [first, second], streams, conclusion, better, comparison, compared }
     }
+}
+
+fn process(stream: &StreamReport) -> Option<String> {
+    stream.chain.as_ref().map(|chain| chain.process.to_lowercase())
+}
+
+/// The first stream, in the order of the reports, of a program that both files have. Every desktop has the compositor.
+fn same_program<'a>(first: &'a Report, second: &'a Report) -> Option<[&'a StreamReport; 2]> {
+    let mut in_second = HashMap::new();
+    for stream in &second.streams {
+        in_second.entry(process(stream)).or_insert(stream);
+    }
+    let mut apps = first.streams.iter().filter(|stream| !first.stream(stream).is_compositor());
+    apps.find_map(|stream| Some([stream, *in_second.get(&process(stream))?]))
+}
+
+/// The better run by the first measure that clearly differs, and a sentence. Smoothness comes before the rate.
+fn conclusion(names: [&str; 2], both: [&Measures; 2]) -> (Option<usize>, String) {
+    let counts = [
+        ("hops", both.map(|it| it.hops)),
+        ("missed frames", both.map(|it| it.missed)),
+        ("skips", both.map(|it| it.skipped)),
+        ("uneven steps", both.map(|it| it.uneven)),
+    ];
+    let fewer = counts.into_iter().filter_map(|(name, counts)| {
+        let rates = [a_minute(counts[0], both[0])?, a_minute(counts[1], both[1])?];
+        let variance: f64 = [0, 1].map(|run| rates[run] * 60.0 / both[run].seconds).iter().sum();
+        let least = (DEVIATIONS * variance.sqrt()).max(rates[0].max(rates[1]) * LEAST_CHANGE);
+        let best = usize::from(rates[1] < rates[0]);
+        let (own, other) = (rates[best], rates[1 - best]);
+        let by = format!("{own:.0} {name} a minute against {other:.0}, or {:.0}% fewer", (1.0 - own / other) * 100.0);
+        (other - own > least).then_some((best, by))
+    });
+    let faster = both[0].fps.zip(both[1].fps).and_then(|(first, second)| {
+        let (own, other) = (first.max(second), first.min(second));
+        let by = format!("{own:.1} frames a second against {other:.1}");
+        (own - other > own * LEAST_RATE_CHANGE).then_some((usize::from(second > first), by))
+    });
+    let mut wins = fewer.chain(faster);
+    let Some((best, by)) = wins.next() else {
+        return (None, "Neither run is clearly better: they differ by no more than chance.".to_owned());
+    };
+    let other = wins.find(|(run, _)| *run != best).map(|(run, by)| format!(" But {} has {by}.", names[run]));
+    (Some(best), format!("{} is better: it has {by}.{}", names[best], other.unwrap_or_default()))
 }
 
 impl Change {
@@ -79,10 +145,13 @@ impl Change {
 
 impl fmt::Display for Comparison<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.reports.iter().try_for_each(|report| report.write_verdicts(f))?;
-        let head = ["", "first", "second", "change"].map(str::to_owned);
+        paragraph(f, "", &self.conclusion)?;
+        writeln!(f)?;
+        self.reports.iter().zip(self.compared).try_for_each(|(report, stream)| report.write_verdicts(f, stream))?;
+        let head = ["", &self.reports[0].file, &self.reports[1].file, "change"].map(str::to_owned);
+        let [left, right] = [&head[1], &head[2]].map(|name| name.chars().count().max(10));
         for [measure, first, second, change] in std::iter::once(head).chain(self.comparison.iter().map(Change::cells)) {
-            writeln!(f, "{measure:<32}{first:>10}{second:>10}{change:>10}")?;
+            writeln!(f, "{measure:<30}  {first:>left$}  {second:>right$}  {change:>10}")?;
         }
         Ok(())
     }

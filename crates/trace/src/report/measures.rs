@@ -72,9 +72,9 @@ pub struct Frames {
 pub struct Measures {
     /// From the first frame's start to the last one's.
     pub seconds: f64,
-    /// The ledger.
+    /// What became of the frames.
     pub frames: Frames,
-    /// Shown frames a second.
+    /// Shown frames a second. Where the file has no shown times, drawn frames a second.
     pub fps: Option<f64>,
     /// The size of the step in animation time less the step in shown time.
     pub animation_error_ms: Option<Spread>,
@@ -82,6 +82,10 @@ pub struct Measures {
     pub visible_error: Option<Visible>,
     /// Steps with an error of over 1 ms.
     pub hops: Option<u64>,
+    /// Drawn frames that were not first shown at the refresh that they were posed for.
+    pub missed: Option<u64>,
+    /// That count is an estimate, because the host gave no shown times.
+    pub missed_is_estimate: bool,
     /// Steps whose length differs from the one before by over 2 ms.
     pub uneven: Option<u64>,
     /// Refreshes lost beyond the cadence.
@@ -165,6 +169,7 @@ struct Tally {
     dropped: u64,
     generated: u64,
     hops: Count,
+    missed: Count,
     uneven: Count,
     revisions: Count,
     deadline_misses: Count,
@@ -186,6 +191,7 @@ impl Tally {
         self.dropped += u64::from(shown.is_none() && frame.outcome == Some(Outcome::Drawn));
         self.generated += u64::from(frame.generated);
         self.hops.add(frame.error.map(|_| frame.is_hop()));
+        self.missed.add(frame.missed);
         self.revisions.add(frame.revision.get().map(|_| frame.is_revised()));
         self.deadline_misses.add(frame.overrun.get().map(|overrun| overrun > 0.0));
         self.cadence[usize::from(frame.cadence)] += 1;
@@ -217,7 +223,7 @@ impl Tally {
 
     fn frames(&self, stream: &Stream) -> Frames {
         let [drawn, undrawn, cancelled] = self.outcomes.map(|count| count.0);
-        let is_trace = stream.chain.is_none();
+        let is_trace = stream.is_posed;
         // A trace's empty cell may mean that the host does not say. A capture that has outcomes tracked the display.
         let shown = Some(self.shown).filter(|shown| *shown > 0 || (!is_trace && drawn.is_some()));
         Frames {
@@ -230,6 +236,17 @@ impl Tally {
             generated: self.generated,
         }
     }
+}
+
+fn rate(frames: u64, millis: f64) -> Option<f64> {
+    (millis > 0.0).then(|| rounded(frames as f64 / millis * 1e3))
+}
+
+/// The rate by the frames' starts, with pauses left out.
+fn drawn_rate(frames: &[Frame]) -> Option<f64> {
+    let running = || frames.windows(2).filter(|pair| !pair[1].starts_anew);
+    let drawn = running().filter(|pair| pair[1].outcome.is_none_or(|outcome| outcome == Outcome::Drawn));
+    rate(drawn.count() as u64, running().map(|pair| pair[1].time - pair[0].time).sum())
 }
 
 impl Measures {
@@ -247,10 +264,12 @@ impl Measures {
         Self {
             seconds: rounded(stream.length() / 1e3),
             frames,
-            fps: (millis > 0.0).then(|| rounded(stepped as f64 / millis * 1e3)),
+            fps: rate(stepped, millis).or_else(|| drawn_rate(&stream.frames)),
             animation_error_ms,
             visible_error: animation_error_ms.map(|error| Visible::of(error, motion)),
             hops: tally.hops.0,
+            missed: tally.missed.0,
+            missed_is_estimate: stream.missed_is_estimate,
             uneven: tally.uneven.0,
             skipped: stream.skipped,
             revisions: tally.revisions.0,
@@ -258,7 +277,7 @@ impl Measures {
             breaks: stream.breaks,
             deadline_misses: tally.deadline_misses.0,
             overrun_ms,
-            cadence: stream.chain.is_none().then(|| cadence.collect()),
+            cadence: stream.has_cadence().then(|| cadence.collect()),
             period_ms,
             step_ms,
             cpu_ms,

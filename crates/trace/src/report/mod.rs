@@ -3,7 +3,9 @@
 mod blame;
 mod compare;
 mod frames;
+mod headline;
 mod html;
+mod incidents;
 mod measures;
 mod patterns;
 mod perfetto;
@@ -14,6 +16,7 @@ mod wording;
 use std::path::Path;
 
 pub use compare::{Change, Comparison};
+pub use incidents::Burst;
 pub use measures::{Frames, Measures, Motion, Spread, Visible};
 use serde::Serialize;
 pub use verdict::{Fault, Verdict};
@@ -43,15 +46,21 @@ pub struct Report {
     pub rows: usize,
     /// Steps with an animation error of over 1 ms, in all streams.
     pub hops: Option<u64>,
+    /// The same without the desktop's compositor, unless it is the only stream. `--max-hops` tests this.
+    pub app_hops: Option<u64>,
+    /// Drawn frames that were not first shown at the refresh that they were posed for.
+    pub missed: Option<u64>,
+    /// That count is an estimate, because the host gave no shown times.
+    pub missed_is_estimate: bool,
     /// Refreshes lost beyond the cadence.
     pub skipped: Option<u64>,
     /// Frames whose prediction was revised.
     pub revisions: Option<u64>,
     /// Frames whose GPU work ended after their deadline.
     pub deadline_misses: Option<u64>,
-    /// Stream by stream, the gravest first. A clean run has none.
+    /// Stream by stream, the worst first. A clean run has none.
     pub verdicts: Vec<Verdict>,
-    /// The main stream first.
+    /// The first is the one that the headline is about: the one that judders most, or else the longest.
     pub streams: Vec<StreamReport>,
     /// What was left out or stood in for.
     pub notes: Vec<String>,
@@ -69,11 +78,13 @@ pub struct StreamReport {
     pub chain: Option<SwapChain>,
     /// One sentence on how it went.
     pub conclusion: String,
-    /// What it did by intent.
+    /// What the pacer did on purpose, and what it made up for.
     pub remarks: Vec<String>,
     /// Its figures.
     #[serde(flatten)]
     pub measures: Measures,
+    /// It was judged, long enough to tell, and has no verdict.
+    pub clean: bool,
     /// Its place in the recording.
     #[serde(skip)]
     index: usize,
@@ -87,31 +98,28 @@ pub struct StreamReport {
 impl Report {
     /// Measures and judges every stream. `motion` turns errors into millimetres and degrees.
     pub fn new(recording: Recording, motion: Motion) -> Self {
+        let ranked = recording.ranked();
+        let longest = &recording.streams[ranked[0]];
+        let judge = |index: usize| StreamReport::new(&recording.streams[index], index, longest, motion);
+        let mut judged: Vec<_> = ranked.iter().copied().map(judge).collect();
+        let headline = headline::choose(&judged);
+        judged[..=headline].rotate_right(1);
         let (mut streams, mut verdicts) = (Vec::new(), Vec::new());
-        for index in recording.ranked() {
-            let stream = &recording.streams[index];
-            let measures = Measures::of(stream, motion);
-            let (blames, found) =
-                if stream.is_compositor() { Default::default() } else { verdict::judge(stream, &measures) };
-            streams.push(StreamReport {
-                name: stream.name(),
-                chain: stream.chain.clone(),
-                conclusion: wording::conclusion(stream, &measures, &found),
-                remarks: wording::remarks(&measures),
-                measures,
-                index,
-                blames,
-                verdicts: verdicts.len()..verdicts.len() + found.len(),
-            });
+        for (stream, found) in judged {
+            streams.push(StreamReport { verdicts: verdicts.len()..verdicts.len() + found.len(), ..stream });
             verdicts.extend(found);
         }
         let sum =
             |of: fn(&Measures) -> Option<u64>| streams.iter().filter_map(|it| of(&it.measures)).reduce(|a, b| a + b);
+        let apps = streams.iter().filter(|it| longest.is_compositor() || !recording.streams[it.index].is_compositor());
         Self {
             file: printable(&recording.path.to_string_lossy()),
             format: recording.format,
             rows: recording.order.len(),
             hops: sum(|it| it.hops),
+            app_hops: apps.filter_map(|it| it.measures.hops).reduce(|a, b| a + b),
+            missed: sum(|it| it.missed),
+            missed_is_estimate: streams.iter().any(|it| it.measures.missed_is_estimate),
             skipped: sum(|it| it.skipped),
             revisions: sum(|it| it.revisions),
             deadline_misses: sum(|it| it.deadline_misses),
@@ -147,8 +155,22 @@ impl Report {
 }
 
 impl StreamReport {
+    /// Measures and judges the stream at `index` in a file whose main stream is `longest`.
+    fn new(stream: &Stream, index: usize, longest: &Stream, motion: Motion) -> (Self, Vec<Verdict>) {
+        let measures = Measures::of(stream, motion);
+        let excuse = headline::why_not_judged(stream, longest);
+        let (blames, verdicts) = if excuse.is_none() { verdict::judge(stream, &measures) } else { Default::default() };
+        let (conclusion, clean) = excuse.map_or_else(|| headline::conclusion(&measures, &verdicts), |it| (it, false));
+        let (name, chain, remarks) = (stream.name(), stream.chain.clone(), headline::remarks(stream, &measures));
+        (Self { name, chain, conclusion, remarks, measures, clean, index, blames, verdicts: 0..0 }, verdicts)
+    }
+
     /// What the frame at `index` is blamed on, if it had any trouble.
     fn fault_of(&self, index: usize) -> Option<Fault> {
-        self.blames.binary_search_by_key(&index, |blame| blame.frame).ok().map(|found| self.blames[found].fault)
+        self.blame_of(index).map(|blame| blame.fault)
+    }
+
+    fn blame_of(&self, index: usize) -> Option<&Blame> {
+        self.blames.binary_search_by_key(&index, |blame| blame.frame).ok().map(|found| &self.blames[found])
     }
 }

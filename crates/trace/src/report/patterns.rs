@@ -20,8 +20,10 @@ const HEAT_LOAD: f32 = 0.5;
 const HELD_MS: f64 = 400.0;
 /// In a capture, this many like steps in a row are a rate. Fewer are late frames.
 const RATE_STEPS: usize = 8;
-/// Steps within this factor of each other are alike. Two cadences are at least 1.33 apart.
-const LIKE_STEPS: f32 = 1.25;
+/// The steps of a rate lie within this factor of each other. An uncapped game's vary by more, and have no cadence.
+const LIKE_STEPS: f32 = 1.02;
+/// Two rates differ if they are this factor apart. Two cadences are at least 1.33 apart.
+const OTHER_RATE: f32 = 1.3;
 
 /// A lasting, gradual rise in what a full frame costs the GPU.
 pub struct Heat {
@@ -70,19 +72,19 @@ pub struct RateChange {
 /// The frame at which a rate begins, and a number that grows with its step.
 type Rate = (usize, f32);
 
-fn alike(one: f32, other: f32) -> bool {
-    one.max(other) < one.min(other) * LIKE_STEPS
+fn within(factor: f32, one: f32, other: f32) -> bool {
+    one.max(other) < one.min(other) * factor
 }
 
 pub fn rate_changes(stream: &Stream) -> Vec<RateChange> {
     let frames = &stream.frames;
-    let mut rates = if stream.chain.is_none() { cadences(frames) } else { runs_of_steps(frames) };
-    rates.dedup_by(|next, last| alike(next.1, last.1));
+    let mut rates = if stream.has_cadence() { cadences(frames) } else { runs_of_steps(frames) };
+    rates.dedup_by(|next, last| within(OTHER_RATE, next.1, last.1));
     let ends = rates.iter().skip(1).map(|(start, _)| *start).chain([frames.len() - 1]);
     let mut last_held = None;
     let changes = rates.iter().zip(ends).map(|(&(frame, rate), end)| {
         let lasts = frames[end].time - frames[frame].time >= HELD_MS;
-        RateChange { frame, held: lasts && last_held.replace(rate).is_some_and(|last| !alike(last, rate)) }
+        RateChange { frame, held: lasts && last_held.replace(rate).is_some_and(|last| !within(OTHER_RATE, last, rate)) }
     });
     // The first rate is no change.
     changes.filter(|change| change.frame > rates[0].0).collect()
@@ -99,7 +101,7 @@ fn cadences(frames: &[Frame]) -> Vec<Rate> {
 fn runs_of_steps(frames: &[Frame]) -> Vec<Rate> {
     let (mut rates, mut run, mut length) = (Vec::new(), (0, 0.0), 0);
     for (index, step) in frames.iter().enumerate().filter_map(|(index, frame)| Some((index, frame.step.get()?))) {
-        if !alike(step, run.1) {
+        if !within(LIKE_STEPS, step, run.1) {
             (run, length) = ((index, step), 0);
         }
         length += 1;

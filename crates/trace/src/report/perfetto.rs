@@ -101,8 +101,8 @@ impl<W: Write> Process<'_, W> {
                 )?;
             }
         }
-        if frame.is_hop() || frame.skipped > 0 {
-            let name = if frame.is_hop() { "hop" } else { "skip" };
+        let marks = [("hop", frame.is_hop()), ("skip", frame.skipped > 0), ("missed", frame.missed == Some(true))];
+        for (name, _) in marks.into_iter().filter(|(_, applies)| *applies) {
             let args = json!({ "frame": frame.number, "cause": fault });
             write!(
                 self.out,

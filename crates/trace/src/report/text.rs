@@ -2,8 +2,10 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use serde::Serialize;
+
 use super::wording::counted;
-use super::{Measures, Report, Spread, StreamReport};
+use super::{Measures, Report, Spread, StreamReport, Verdict};
 
 /// The width that sentences are wrapped to.
 const WIDTH: usize = 100;
@@ -16,17 +18,25 @@ pub fn known(value: Option<impl Display>) -> String {
 
 fn spread(spread: Option<Spread>, digits: usize, unit: &str) -> String {
     known(spread.map(|Spread { p50, p95, p99, max, .. }| {
-        format!("median {p50:.digits$}, 95% {p95:.digits$}, 99% {p99:.digits$}, most {max:.digits$}{unit}")
+        format!("median {p50:.digits$}, 95% {p95:.digits$}, 99% {p99:.digits$}, max {max:.digits$}{unit}")
     }))
 }
 
-/// The measures as labels and values, for the terminal and the page.
-pub fn figures(measures: &Measures) -> Vec<(String, String)> {
+/// One line of the measures, for the terminal and the page.
+#[derive(Serialize)]
+pub struct Figure {
+    label: String,
+    value: String,
+    /// What the label means. Only the page has room for it.
+    meaning: &'static str,
+}
+
+pub fn figures(measures: &Measures) -> Vec<Figure> {
     let frames = measures.frames;
     let ends = [frames.drawn, frames.undrawn, frames.cancelled, frames.shown, frames.dropped];
     let ends = ends.into_iter().chain([Some(frames.generated).filter(|generated| *generated > 0)]);
     let names = ["drawn", "undrawn", "cancelled", "shown", "dropped", "generated"];
-    let ledger: String = ends.zip(names).filter_map(|(count, name)| Some(format!(", {} {name}", count?))).collect();
+    let fates: String = ends.zip(names).filter_map(|(count, name)| Some(format!(", {} {name}", count?))).collect();
     let rate = measures.fps.map(|fps| format!("{fps:.1} frames a second"));
     let cadence = measures.cadence.as_ref().map(|counts| {
         counts
@@ -37,33 +47,62 @@ pub fn figures(measures: &Measures) -> Vec<(String, String)> {
     });
     let visible = measures.visible_error.map(|it| {
         let (speed, distance) = (it.motion.speed, it.motion.distance);
-        format!("most {:.1} mm or {:.2}°, at {speed} m/s and {distance} m", it.millimetres.max, it.degrees.max)
+        format!("max {:.1} mm or {:.2}°, at {speed} m/s and {distance} m", it.millimetres.max, it.degrees.max)
     });
     let overrun = measures.overrun_ms.map(|overrun| format!(", by up to {:.2} ms", overrun.max)).unwrap_or_default();
-    let pixels = measures.pixels.map(|it| format!("mean {:.0}%, least {:.0}%", it.mean * 100.0, it.min * 100.0));
+    let pixels = measures.pixels.map(|it| format!("mean {:.0}%, min {:.0}%", it.mean * 100.0, it.min * 100.0));
+    let estimated = if measures.missed_is_estimate { ", estimated" } else { "" };
+    let missed = measures.missed.map(|missed| format!("{missed}{estimated}"));
     let fixed = [
-        ("frames", format!("{} in {:.1} s{ledger}", frames.taken, measures.seconds)),
-        ("rate", known(rate)),
-        ("cadence", known(cadence)),
-        ("hops", known(measures.hops)),
-        ("uneven steps", known(measures.uneven)),
-        ("skips", known(measures.skipped)),
-        ("revisions", known(measures.revisions)),
-        ("deadline misses", known(measures.deadline_misses) + &overrun),
-        ("animation error", spread(measures.animation_error_ms, 2, " ms")),
-        ("as seen", known(visible)),
-        ("step", spread(measures.step_ms, 2, " ms")),
-        ("head pose's age", spread(measures.pose_age_ms, 1, " ms")),
-        ("pixels", known(pixels)),
-        ("CPU", spread(measures.cpu_ms, 2, " ms")),
-        ("GPU", spread(measures.gpu_ms, 2, " ms")),
+        (
+            "frames",
+            format!("{} in {:.1} s{fates}", frames.taken, measures.seconds),
+            "A dropped frame was drawn and never shown.",
+        ),
+        ("rate", known(rate), "With pauses left out."),
+        ("cadence", known(cadence), "How many refreshes the pacer meant each frame to last."),
+        ("missed frames", known(missed), "Drawn, and not first shown at the refresh they were posed for."),
+        ("hops", known(measures.hops), "Steps with an animation error of over 1 ms."),
+        ("uneven steps", known(measures.uneven), "Steps that differ from the one before by over 2 ms."),
+        ("skips", known(measures.skipped), "Refreshes for which no frame was started, beyond the cadence."),
+        ("revisions", known(measures.revisions), "Predicted display times that changed after the frame was posed."),
+        (
+            "deadline misses",
+            known(measures.deadline_misses) + &overrun,
+            "Frames whose GPU work ended after the host's deadline.",
+        ),
+        (
+            "animation error",
+            spread(measures.animation_error_ms, 2, " ms"),
+            "The step in animation time less the step in shown time.",
+        ),
+        ("as seen", known(visible), "How far that error moves a passing object."),
+        ("step", spread(measures.step_ms, 2, " ms"), "The time from one shown frame to the next."),
+        (
+            "head pose's age",
+            spread(measures.pose_age_ms, 1, " ms"),
+            "From reading the head's pose to showing the frame.",
+        ),
+        ("pixels", known(pixels), "The share of the full resolution that was drawn."),
+        ("CPU", spread(measures.cpu_ms, 2, " ms"), "The CPU's time for a frame."),
+        ("GPU", spread(measures.gpu_ms, 2, " ms"), "The GPU's time for a frame."),
     ];
-    let passes =
-        measures.passes_ms.iter().map(|(name, lengths)| (format!("  {name}"), spread(Some(*lengths), 2, " ms")));
-    fixed.into_iter().map(|(label, value)| (label.to_owned(), value)).chain(passes).collect()
+    let fixed = fixed.into_iter().map(|(label, value, meaning)| Figure { label: label.to_owned(), value, meaning });
+    let passes = measures.passes_ms.iter().map(|(name, lengths)| Figure {
+        label: format!("  {name}"),
+        value: spread(Some(*lengths), 2, " ms"),
+        meaning: "",
+    });
+    fixed.chain(passes).collect()
 }
 
-fn paragraph(f: &mut Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
+fn when(verdict: &Verdict) -> String {
+    let [from, to] = [verdict.from_s, verdict.to_s].map(|second| format!("{second:.1}"));
+    let span = if from == to { format!("at {from} s") } else { format!("from {from} to {to} s") };
+    if verdict.burst_count > 1 { format!("{} bursts, the worst {span}", verdict.burst_count) } else { span }
+}
+
+pub fn paragraph(f: &mut Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
     let mut column = 0;
     for word in text.split(' ') {
         let length = word.chars().count();
@@ -79,20 +118,22 @@ fn paragraph(f: &mut Formatter<'_>, indent: &str, text: &str) -> fmt::Result {
 }
 
 impl Report {
-    /// The file, and the main stream's verdicts.
-    pub(super) fn write_verdicts(&self, f: &mut Formatter<'_>) -> fmt::Result {
+    /// The file, and the verdicts on one of its streams.
+    pub(super) fn write_verdicts(&self, f: &mut Formatter<'_>, main: &StreamReport) -> fmt::Result {
         writeln!(f, "{}: {}, {}", self.file, self.format, counted(self.rows as u64, "row"))?;
         self.notes.iter().try_for_each(|note| paragraph(f, "", &format!("Note: {note}")))?;
-        let Some(main) = self.streams.first() else { return Ok(()) };
         writeln!(f)?;
         if main.chain.is_some() {
             writeln!(f, "{}", main.name)?;
         }
         paragraph(f, "", &main.conclusion)?;
         for (rank, verdict) in (1..).zip(self.verdicts_of(main)) {
-            writeln!(f, "\n{rank}. {} ({:.1} to {:.1} s)", verdict.title, verdict.from_s, verdict.to_s)?;
+            writeln!(f, "\n{rank}. {} ({})", verdict.title, when(verdict))?;
             paragraph(f, "   ", &verdict.evidence)?;
             paragraph(f, "   ", &format!("What to do: {}", verdict.advice))?;
+        }
+        if !main.remarks.is_empty() && !self.verdicts_of(main).is_empty() {
+            writeln!(f)?;
         }
         main.remarks.iter().try_for_each(|remark| paragraph(f, "", remark))?;
         writeln!(f)
@@ -108,9 +149,9 @@ impl Report {
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.write_verdicts(f)?;
         let Some((main, others)) = self.streams.split_first() else { return Ok(()) };
-        for (label, value) in figures(&main.measures) {
+        self.write_verdicts(f, main)?;
+        for Figure { label, value, .. } in figures(&main.measures) {
             writeln!(f, "{label:<17} {value}")?;
         }
         if !others.is_empty() {

@@ -2,25 +2,20 @@
 
 use serde::Serialize;
 
-use super::blame::{self, Blame, REACH};
-use super::measures::{Measures, rounded};
-use super::patterns::{self, RateChange};
+use super::blame::{self, Blame, REACH, Symptom};
+use super::incidents::{self, Burst, most_in_window};
+use super::measures::Measures;
+use super::patterns::{self, Heat, RateChange};
 use super::wording::Case;
 use crate::recording::{Frame, Stream};
 
-/// Trouble is counted over the worst stretch of this many milliseconds, so that a long run cannot dilute it.
-const WINDOW_MS: f64 = 60_000.0;
-/// This many separate incidents in a minute are a pattern. A load that doubles without warning costs any pacer one, so
-/// a lower bound would blame a sound run; a higher one would pass a hop every few seconds.
-const INCIDENTS: usize = 10;
-/// A shorter run needs its share of those, and at least this many.
-const FEWEST_INCIDENTS: usize = 4;
-/// So many troubled frames in a minute count even as one incident: most of a second.
-const TROUBLED_FRAMES: usize = 60;
-/// In a file too short for that, half of its frames do, and at least this many.
-const FEWEST_FRAMES: usize = 8;
-/// One frame that is this many milliseconds off is a hitch that everyone sees: over three refreshes at 60 Hz.
-const HITCH_MS: f32 = 60.0;
+/// A cause with less than this share of the harm is left out, unless it made a hitch. Among thousands of troubled
+/// frames, a few fit any cause by chance.
+const LEAST_SHARE: f32 = 0.1;
+/// Unexplained trouble ranks as if it did this share of its harm, since a named cause is of more use.
+const UNEXPLAINED_WEIGHT: f32 = 0.5;
+/// The most bursts that a verdict lists.
+const MOST_BURSTS: usize = 100;
 /// The changes between held rates, and of any kind, that make a flap in a minute. A load that comes and goes twice
 /// makes four of the first; the pacer's trials, with their back-off, stay under the second.
 const HELD_CHANGES: usize = 8;
@@ -46,12 +41,24 @@ pub enum Fault {
     Thermal,
     /// The rate keeps changing.
     CadenceFlaps,
+    /// Frames reach the GPU too late, although their costs fit.
+    LateSubmit,
+    /// Frames wait too long for a fresh head pose.
+    LateLatch,
+    /// The update fits in a frame, but its length varies by more than the margin.
+    UnevenUpdate,
+    /// The host's predictions wander from the refreshes, and the poses follow them.
+    NoisyPredictions,
+    /// Frames are shown before the refresh that they were posed for.
+    ShownEarly,
+    /// The process made no frames for a while.
+    Stopped,
     /// Frames are late, and the file does not show why.
     Unexplained,
 }
 
 impl Fault {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 14] = [
         Self::WallClock,
         Self::GpuLate,
         Self::CpuLate,
@@ -59,6 +66,12 @@ impl Fault {
         Self::Throttled,
         Self::Thermal,
         Self::CadenceFlaps,
+        Self::LateSubmit,
+        Self::LateLatch,
+        Self::UnevenUpdate,
+        Self::NoisyPredictions,
+        Self::ShownEarly,
+        Self::Stopped,
         Self::Unexplained,
     ];
 
@@ -72,6 +85,12 @@ impl Fault {
             Self::Throttled => "runtime_throttles",
             Self::Thermal => "thermal",
             Self::CadenceFlaps => "cadence_flaps",
+            Self::LateSubmit => "late_submit",
+            Self::LateLatch => "late_latch",
+            Self::UnevenUpdate => "uneven_update",
+            Self::NoisyPredictions => "noisy_predictions",
+            Self::ShownEarly => "shown_early",
+            Self::Stopped => "process_stopped",
             Self::Unexplained => "unexplained",
         }
     }
@@ -96,88 +115,157 @@ pub struct Verdict {
     pub evidence: String,
     /// What to do.
     pub advice: String,
-    /// The second at which it first shows.
+    /// It cost a few frames, too seldom to be seen as judder.
+    pub minor: bool,
+    /// The second at which its worst burst begins.
     pub from_s: f64,
-    /// And the last.
+    /// And ends.
     pub to_s: f64,
+    /// Its bursts in the order of time. Of over 100, the worst.
+    pub bursts: Vec<Burst>,
+    /// How many it has in all.
+    pub burst_count: usize,
+    /// The seconds from one hitch to the next, if they come regularly.
+    pub interval_s: Option<f64>,
     /// The frames that it troubled.
     pub frames: usize,
     /// The pass that made the GPU late, if the file times them.
     pub pass: Option<String>,
 }
 
-/// Each troubled frame's blame, and the verdicts with the gravest first.
-pub fn judge(stream: &Stream, measures: &Measures) -> (Vec<Blame>, Vec<Verdict>) {
-    let frames = &stream.frames;
-    let mut blames = blame::blame(stream);
-    let heat = patterns::heat(stream);
-    let changes = Some(patterns::rate_changes(stream)).filter(|changes| flaps(frames, changes)).unwrap_or_default();
-    // Heat and flapping make late frames, and are then the thing to mend.
-    for blame in &mut blames {
-        let next_change = changes.get(changes.partition_point(|change| change.frame + REACH < blame.frame));
-        let leads = next_change.is_some_and(|it| frames[it.frame].time - frames[blame.frame].time < LEADS_TO_CHANGE_MS);
-        blame.fault = match blame.fault {
-            Fault::GpuLate if heat.as_ref().is_some_and(|heat| blame.frame >= heat.from) => Fault::Thermal,
-            Fault::GpuLate | Fault::CpuLate | Fault::Unexplained if leads => Fault::CadenceFlaps,
-            fault => fault,
-        };
+/// Faults that a whole stream shows, whether or not a frame was late for them.
+struct Patterns {
+    heat: Option<Heat>,
+    /// Empty unless the rate flaps.
+    changes: Vec<RateChange>,
+    posed_at_update: usize,
+}
+
+impl Patterns {
+    fn of(stream: &Stream) -> Self {
+        let frames = &stream.frames;
+        Self {
+            heat: patterns::heat(stream),
+            changes: Some(patterns::rate_changes(stream)).filter(|changes| flaps(frames, changes)).unwrap_or_default(),
+            posed_at_update: frames.iter().filter(|frame| frame.posed_at_update).count(),
+        }
     }
-    let posed_at_update = frames.iter().filter(|frame| frame.posed_at_update).count();
-    let always_wall = posed_at_update * 2 > frames.len() || posed_at_update >= TROUBLED_FRAMES;
-    let mut ranked = Vec::new();
-    for fault in Fault::ALL {
-        let own: Vec<_> = blames.iter().copied().filter(|blame| blame.fault == fault).collect();
-        let span = match fault {
-            Fault::WallClock if always_wall => {
-                let at_update = |frame: &Frame| frame.posed_at_update;
+
+    /// Heat and flapping make late frames, and are then the thing to fix.
+    fn root_cause(&self, frames: &[Frame], blame: &Blame) -> Fault {
+        let next = self.changes.get(self.changes.partition_point(|change| change.frame + REACH < blame.frame));
+        let leads = next.is_some_and(|it| frames[it.frame].time - frames[blame.frame].time < LEADS_TO_CHANGE_MS);
+        match blame.fault {
+            Fault::GpuLate if self.heat.as_ref().is_some_and(|heat| blame.frame >= heat.from) => Fault::Thermal,
+            Fault::GpuLate | Fault::CpuLate | Fault::LateSubmit | Fault::Unexplained if leads => Fault::CadenceFlaps,
+            fault => fault,
+        }
+    }
+
+    /// The first and last frame of the pattern that is `fault`.
+    fn span(&self, frames: &[Frame], fault: Fault) -> Option<(usize, usize)> {
+        let at_update = |frame: &Frame| frame.posed_at_update;
+        match fault {
+            Fault::WallClock if incidents::is_many(frames, self.posed_at_update) => {
                 frames.iter().position(at_update).zip(frames.iter().rposition(at_update))
             }
-            Fault::Thermal => heat.as_ref().map(|heat| (heat.from, frames.len() - 1)),
-            Fault::CadenceFlaps => changes.first().zip(changes.last()).map(|(first, last)| (first.frame, last.frame)),
-            _ => own.first().zip(own.last()).filter(|_| matters(stream, &own)).map(|(a, b)| (a.frame, b.frame)),
-        };
-        let Some((first, last)) = span else { continue };
-        let case =
-            Case { stream, measures, blames: &own, heat: heat.as_ref(), changes: changes.len(), posed_at_update };
-        let (title, evidence, advice, pass) = case.words(fault);
-        let [from_s, to_s] = [first, last].map(|index| rounded(frames[index].seconds()));
-        let harm = match fault {
-            // It blurs every other figure, so it is the first thing to mend.
-            Fault::WallClock if always_wall => f32::INFINITY,
-            Fault::Unexplained => -1.0,
-            _ => own.iter().map(|blame| blame.harm).sum(),
-        };
-        let stream = stream.name();
-        ranked.push((
-            harm,
-            Verdict { kind: fault, stream, title, evidence, advice, from_s, to_s, frames: own.len(), pass },
-        ));
-    }
-    ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
-    (blames, ranked.into_iter().map(|(_, verdict)| verdict).collect())
-}
-
-/// The most of the frames at `indices` that lie within one window.
-fn most_in_window(frames: &[Frame], indices: impl Iterator<Item = usize>) -> usize {
-    let times: Vec<_> = indices.map(|index| frames[index].time).collect();
-    let mut start = 0;
-    let counts = times.iter().enumerate().map(|(end, time)| {
-        while time - times[start] > WINDOW_MS {
-            start += 1;
+            Fault::Thermal => self.heat.as_ref().map(|heat| (heat.from, frames.len() - 1)),
+            Fault::CadenceFlaps => self.changes.first().zip(self.changes.last()).map(|(a, b)| (a.frame, b.frame)),
+            _ => None,
         }
-        end - start + 1
-    });
-    counts.max().unwrap_or(0)
+    }
 }
 
-fn matters(stream: &Stream, blames: &[Blame]) -> bool {
+/// A verdict that may be told.
+struct Candidate {
+    verdict: Verdict,
+    /// What it is ranked by: milliseconds by which frames were off.
+    harm: f32,
+    /// It is told however small its share of the harm.
+    stands_alone: bool,
+}
+
+/// Each troubled frame's blame, and the verdicts with the worst first.
+pub fn judge(stream: &Stream, measures: &Measures) -> (Vec<Blame>, Vec<Verdict>) {
+    let (frames, patterns) = (&stream.frames, Patterns::of(stream));
+    let mut blames = blame::blame(stream);
+    for blame in &mut blames {
+        blame.fault = patterns.root_cause(frames, blame);
+    }
+    let candidate = |fault| candidate(stream, measures, &patterns, &blames, fault);
+    let mut candidates: Vec<_> = Fault::ALL.into_iter().filter_map(candidate).collect();
+    let total: f32 = candidates.iter().map(|it| it.harm).sum();
+    let worst = candidates.iter().map(|it| it.harm).fold(0.0, f32::max);
+    candidates.retain(|it| it.stands_alone || it.harm >= worst.min(total * LEAST_SHARE));
+    let rank = |it: &Candidate| match it.verdict.kind {
+        // It blurs every other figure, so it is the first thing to fix.
+        Fault::WallClock if patterns.span(frames, Fault::WallClock).is_some() => f32::INFINITY,
+        Fault::Unexplained => it.harm * UNEXPLAINED_WEIGHT,
+        _ => it.harm,
+    };
+    candidates.sort_by(|a, b| a.verdict.minor.cmp(&b.verdict.minor).then(rank(b).total_cmp(&rank(a))));
+    let mut verdicts: Vec<_> = candidates.into_iter().map(|it| it.verdict).collect();
+    put_throttle_after_its_cause(frames, &blames, &mut verdicts);
+    (blames, verdicts)
+}
+
+fn candidate(
+    stream: &Stream,
+    measures: &Measures,
+    patterns: &Patterns,
+    blames: &[Blame],
+    fault: Fault,
+) -> Option<Candidate> {
     let frames = &stream.frames;
-    let incidents = blames.chunk_by(|one, next| next.frame - one.frame <= REACH).map(|incident| incident[0].frame);
-    let pattern = ((INCIDENTS as f64 * stream.length() / WINDOW_MS) as usize).clamp(FEWEST_INCIDENTS, INCIDENTS);
-    let many = (frames.len() / 2).clamp(FEWEST_FRAMES, TROUBLED_FRAMES);
-    most_in_window(frames, incidents) >= pattern
-        || most_in_window(frames, blames.iter().map(|blame| blame.frame)) >= many
-        || blames.iter().any(|blame| blame.harm >= HITCH_MS)
+    // A throttled frame counts for the throttle as well as for the cost that led to it.
+    let is_own = |it: &Blame| it.fault == fault || (fault == Fault::Throttled && frames[it.frame].is_throttled());
+    let own: Vec<_> = blames.iter().copied().filter(is_own).collect();
+    let (pattern, interval_s) = (patterns.span(frames, fault), incidents::interval(frames, &own));
+    let stands_alone = pattern.is_some() || interval_s.is_some() || incidents::has_hitch(&own);
+    let is_frequent = incidents::is_frequent(stream, &own);
+    if !(stands_alone || is_frequent || own.iter().any(|blame| blame.symptom == Symptom::Lost)) {
+        return None;
+    }
+    let mut bursts = match pattern {
+        Some((first, last)) if fault != Fault::CadenceFlaps || own.is_empty() => {
+            vec![(Burst::between(&frames[first], &frames[last]), 0.0)]
+        }
+        _ => incidents::bursts(frames, &own),
+    };
+    let burst_count = bursts.len();
+    bursts.sort_by(|one, other| other.1.total_cmp(&one.1));
+    let mut bursts: Vec<_> = bursts.into_iter().take(MOST_BURSTS).map(|(burst, _)| burst).collect();
+    let Burst { from_s, to_s } = *bursts.first()?;
+    bursts.sort_by(|one, other| one.from_s.total_cmp(&other.from_s));
+    let Patterns { heat, changes, posed_at_update } = patterns;
+    let (heat, changes, posed_at_update) = (heat.as_ref(), changes.len(), *posed_at_update);
+    let words = Case { stream, measures, blames: &own, heat, changes, posed_at_update, interval_s }.words(fault);
+    let verdict = Verdict {
+        kind: fault,
+        stream: stream.name(),
+        title: words.title,
+        evidence: words.evidence,
+        advice: words.advice,
+        minor: !(stands_alone || is_frequent),
+        from_s,
+        to_s,
+        bursts,
+        burst_count,
+        interval_s,
+        frames: own.len(),
+        pass: words.pass,
+    };
+    let harm = own.iter().filter(|blame| blame.fault == fault).map(|blame| blame.harm).sum();
+    Some(Candidate { verdict, harm, stands_alone: stands_alone || (fault == Fault::Throttled && is_frequent) })
+}
+
+fn put_throttle_after_its_cause(frames: &[Frame], blames: &[Blame], verdicts: &mut [Verdict]) {
+    let throttled = || blames.iter().filter(|blame| frames[blame.frame].is_throttled());
+    let is_cause = |it: &Verdict| it.kind != Fault::Throttled && throttled().any(|blame| blame.fault == it.kind);
+    let throttle = verdicts.iter().position(|verdict| verdict.kind == Fault::Throttled);
+    if let Some((throttle, cause)) = throttle.zip(verdicts.iter().position(is_cause)).filter(|(a, b)| a < b) {
+        verdicts[throttle..=cause].rotate_left(1);
+    }
 }
 
 fn flaps(frames: &[Frame], changes: &[RateChange]) -> bool {

@@ -51,14 +51,17 @@ impl Header {
         self.keys.len()
     }
 
-    pub(super) fn repeated(&self) -> Option<&str> {
+    /// The name of one of `columns` that another column has too.
+    pub(super) fn repeated(&self, columns: &[Column]) -> Option<&str> {
         let mut seen = HashSet::new();
-        self.keys.iter().map(String::as_str).find(|key| !key.is_empty() && !seen.insert(*key))
+        let twice: HashSet<_> = self.keys.iter().filter(|key| !key.is_empty() && !seen.insert(*key)).collect();
+        columns.iter().filter_map(|column| self.keys.get(column.0?)).find(|key| twice.contains(key)).map(String::as_str)
     }
 }
 
 fn letters(name: &str) -> impl Iterator<Item = u8> {
-    name.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
+    // A "µ" is left out, since its bytes depend on the encoding that the file was saved in.
+    name.bytes().filter(|byte| byte.is_ascii() && !matches!(byte, b'_' | b' ')).map(|byte| byte.to_ascii_lowercase())
 }
 
 pub struct Found {

@@ -1,6 +1,7 @@
 //! A CSV file as people save it: with any usual separator, a title above the header, empty rows or a cut end.
 
 mod cells;
+mod damage;
 mod header;
 mod number;
 
@@ -13,6 +14,7 @@ use csv::ByteRecord;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 pub use header::{Column, Header};
 
+use self::damage::Damage;
 use self::number::Decimal;
 use crate::{Cause, TraceError};
 
@@ -37,21 +39,33 @@ pub struct Table {
     /// The row before, this row and the next. Only the last row may be cut, so one is read ahead.
     window: [ByteRecord; 3],
     has_next: bool,
+    /// Set if bad rows are left out. Otherwise the first one is an error.
+    damage: Option<Damage>,
     notes: Vec<String>,
 }
 
+/// `bytes` as UTF-8 with no BOM.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
 impl Table {
-    /// Finds the first line that `is_header`. If there is none, the error says `otherwise`.
+    /// Opens a table in which every row must be sound. See [`Table::find`].
     pub fn open(path: &Path, is_header: impl Fn(&Header) -> bool, otherwise: &'static str) -> Result<Self, TraceError> {
-        let unread = |error| Cause::Read(error).of(path);
-        let file = File::open(path).map_err(unread)?;
-        let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+        let file = File::open(path).map_err(|error| Cause::Read(error).of(path))?;
+        Self::find(path, decoded(file), is_header, otherwise)?.strict()
+    }
+
+    /// Finds the first line of `text` that `is_header`. If there is none, the error says `otherwise`.
+    pub fn find(
+        path: &Path,
+        mut text: impl Read + Send + 'static,
+        is_header: impl Fn(&Header) -> bool,
+        otherwise: &'static str,
+    ) -> Result<Self, TraceError> {
         let mut head = Vec::new();
-        text.by_ref().take(HEAD).read_to_end(&mut head).map_err(unread)?;
+        text.by_ref().take(HEAD).read_to_end(&mut head).map_err(|error| Cause::Read(error).of(path))?;
         let found = header::find(&head, is_header).ok_or_else(|| Cause::Foreign(otherwise).of(path))?;
-        if let Some(name) = found.header.repeated() {
-            return Err(Cause::Format(format!("two columns are named {name:?}. Remove or rename one")).of(path));
-        }
         let body = head.split_off(found.offset);
         let decimal = Decimal::of(&body, found.separator);
         let lines = Lines { text: Box::new(Cursor::new(body).chain(text)), open_line: 0 };
@@ -64,12 +78,35 @@ impl Table {
             skipped_lines: head.iter().filter(|byte| **byte == b'\n').count() as u64,
             window: Default::default(),
             has_next: false,
+            damage: None,
             notes: Vec::new(),
         };
         // The header's own line, and then the first row.
         table.advance()?;
         table.advance()?;
         Ok(table)
+    }
+
+    /// Every column counts, and a bad row is an error.
+    pub fn strict(self) -> Result<Self, TraceError> {
+        let all: Vec<_> = self.header.columns().map(|(_, column)| column).collect();
+        self.check_unique(&all).map(|()| self)
+    }
+
+    /// Only the `needed` columns count, and a row that is damaged in them is left out with a note.
+    pub fn lenient(self, needed: &[Column]) -> Result<Self, TraceError> {
+        self.check_unique(needed)?;
+        Ok(Self { damage: Some(Damage::new(needed)), ..self })
+    }
+
+    fn check_unique(&self, columns: &[Column]) -> Result<(), TraceError> {
+        let refuse = |name| Cause::Format(format!("two columns are named {name:?}. Remove or rename one"));
+        self.header.repeated(columns).map_or(Ok(()), |name| Err(refuse(name).of(&self.path)))
+    }
+
+    /// How many rows have been left out so far.
+    pub fn damaged(&self) -> u64 {
+        self.damage.as_ref().map_or(0, Damage::rows)
     }
 
     pub fn path(&self) -> &Path {
@@ -90,29 +127,43 @@ impl Table {
     }
 
     /// What `read` makes of the next row. Its error says what is wrong with the row.
-    pub fn next<T>(&mut self, read: impl FnOnce(&Cells<'_>) -> Result<T, String>) -> Result<Option<T>, TraceError> {
-        if !self.has_next {
-            return Ok(None);
-        }
-        self.advance()?;
-        let [before, row, _] = &self.window;
-        let line = self.skipped_lines + row.position().map_or(0, csv::Position::line);
-        let (cells, columns) = (row.len(), self.header.width());
-        let value = if cells < columns || row.iter().skip(columns).any(|cell| !cell.trim_ascii().is_empty()) {
-            Err(format!("it has {cells} cells, and the header has {columns}. Mend or remove the row"))
-        } else {
-            read(&Cells::new(row, &self.header, self.decimal))
-        };
-        if !self.has_next {
-            let unended = self.rows.get_ref().open_line > 0;
+    pub fn next<T>(&mut self, mut read: impl FnMut(&Cells<'_>) -> Result<T, String>) -> Result<Option<T>, TraceError> {
+        while self.has_next {
+            self.advance()?;
+            let [before, row, _] = &self.window;
+            let line = self.skipped_lines + row.position().map_or(0, csv::Position::line);
+            let (cells, columns) = (row.len(), self.header.width());
+            let fits = (cells >= columns && row.iter().skip(columns).all(|cell| cell.trim_ascii().is_empty()))
+                || self.damage.as_ref().is_some_and(|damage| damage.allows_width(&self.window, columns));
+            let value = if fits {
+                read(&Cells::new(row, &self.header, self.decimal))
+            } else {
+                Err(format!("it has {cells} cells, and the header has {columns}"))
+            };
             // An open quote swallows the lines after it, which is a fault and no cut.
-            let one_line = !row.as_slice().trim_ascii_end().contains(&b'\n');
-            if one_line && (cells < columns || (unended && (value.is_err() || ends_early(before, row)))) {
-                self.notes.push(format!("The last row (line {line}) is cut short, and was dropped."));
-                return Ok(None);
+            let lines = || 1 + row.as_slice().trim_ascii_end().iter().filter(|byte| **byte == b'\n').count() as u64;
+            if !self.has_next && lines() == 1 {
+                let unended = self.rows.get_ref().open_line > 0;
+                if (cells < columns && !fits) || (unended && (value.is_err() || ends_early(before, row))) {
+                    self.notes.push(format!("The last row (line {line}) is cut short, and was left out."));
+                    break;
+                }
+            }
+            match (value, &mut self.damage) {
+                (Ok(value), damage) => {
+                    damage.iter_mut().for_each(Damage::count_sound_row);
+                    return Ok(Some(value));
+                }
+                (Err(problem), Some(damage)) => damage.count(line, lines(), problem),
+                (Err(problem), None) => {
+                    let advice = if fits { "" } else { ". Fix or remove the row" };
+                    return Err(Cause::Row { line, problem: problem + advice }.of(&self.path));
+                }
             }
         }
-        value.map(Some).map_err(|problem| Cause::Row { line, problem }.of(&self.path))
+        let note = self.damage.take().map(Damage::note).transpose().map_err(|cause| cause.of(&self.path))?;
+        self.notes.extend(note.flatten());
+        Ok(None)
     }
 
     /// Moves the window on to the next row that holds something.

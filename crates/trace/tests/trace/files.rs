@@ -114,7 +114,10 @@ fn what_a_file_cannot_tell_is_unknown() {
     let bare = report("predicted_ns\n10000000\n20000000\n");
     assert_eq!([bare.hops, bare.skipped, bare.revisions, bare.deadline_misses], [None; 4]);
     let measures = &bare.streams[0].measures;
-    assert_eq!((measures.frames.drawn, measures.frames.shown, measures.fps, measures.gpu_ms), (None, None, None, None));
+    assert_eq!(
+        (measures.frames.drawn, measures.frames.shown, measures.fps, measures.gpu_ms),
+        (None, None, Some(100.0), None)
+    );
     assert!(bare.streams[0].conclusion.starts_with("Unknown"));
 }
 

@@ -2,6 +2,9 @@
 
 mod captures;
 mod files;
+mod games;
+mod logs;
+mod monado;
 mod shared_data;
 mod spreadsheets;
 mod support;

@@ -49,7 +49,6 @@ fn rounded_stamps_do_not_change_a_capture() {
 fn what_cannot_be_recovered_is_named() {
     assert!(refusal("predicted_ns\n1.23457E+12\n1.23457E+12\n").contains("has lost digits"));
     assert!(refusal(sample().replace('.', ",")).contains("cells, and the header has"));
-    assert!(refusal(sample() + "Total,,,,,650,,170,260,,\n").contains("line 42: it has no SwapChainAddress"));
     assert!(refusal("predicted_ns,Predicted_NS\n1,2\n").contains("two columns"));
     let clean = sample();
     let reversed: Vec<_> = clean.lines().take(1).chain(clean.lines().rev().take(40)).collect();
@@ -59,7 +58,7 @@ fn what_cannot_be_recovered_is_named() {
 #[test]
 fn any_other_file_is_refused() {
     for other in [&b""[..], b"name,age\nx,3\n", b"\x89PNG\r\n\x1a\n\0\0", b"{\"frames\": []}"] {
-        assert!(refusal(other).contains("neither a trace nor a PresentMon capture"));
+        assert!(refusal(other).contains("neither a trace nor a log"));
     }
     assert!(refusal("predicted_ns\n").contains("no whole row"));
 }

@@ -28,23 +28,21 @@ fn first(scenario: &str, policy: PolicyName, fault: Fault) -> Verdict {
 }
 
 #[test]
-fn our_pacer_is_not_blamed_on_any_built_in_scenario() {
+fn our_pacer_does_not_judder_on_any_built_in_scenario() {
     for (seed, name) in (1..).zip(Scenario::built_in_names()).filter(|(_, name)| *name != "thermal") {
         let scenario = Scenario { seed, ..Scenario::built_in(name).unwrap() };
         let report = run(&scenario, PolicyName::Steady, PacerSettings::default());
-        assert!(
-            report.verdicts.is_empty() && report.streams[0].conclusion.starts_with("A clean run"),
-            "{name}\n{report}"
-        );
+        let is_wrongly_clean = report.streams[0].clean && report.missed > Some(0);
+        assert!(report.verdicts.iter().all(|it| it.minor) && !is_wrongly_clean, "{name}\n{report}");
     }
 }
 
 #[test]
-fn a_light_load_is_clean_on_every_display() {
+fn a_light_load_is_clean_once_it_has_started_on_every_display() {
     for display in ["openxr", "desktop", "desktop-vrr"] {
         let report =
             run(&toml(&format!("seconds = 20; display = '{display}'")), PolicyName::Steady, Default::default());
-        assert!(report.verdicts.is_empty(), "{display}\n{report}");
+        assert!(report.verdicts.iter().all(|it| it.minor && it.to_s < 0.5), "{display}\n{report}");
     }
 }
 
@@ -52,7 +50,7 @@ fn a_light_load_is_clean_on_every_display() {
 fn a_deliberate_cadence_is_a_remark() {
     let half = PacerSettings { pacing: Pacing::Half, ..PacerSettings::default() };
     let report = run(&toml("seconds = 10"), PolicyName::Steady, half);
-    assert!(report.verdicts.is_empty() && report.streams[0].remarks[0].starts_with("By intent"), "{report}");
+    assert!(report.verdicts.is_empty() && report.streams[0].remarks[0].contains("at half rate"), "{report}");
 }
 
 #[test]
@@ -92,8 +90,20 @@ fn predictions_are_revised() {
 }
 
 #[test]
-fn the_runtime_throttles() {
-    first("seconds = 10; display = 'openxr'; gpu_ms = 14; min_pixels = 1", PolicyName::Steady, Fault::Throttled);
+fn a_throttle_comes_after_the_cost_that_caused_it() {
+    for (load, cost) in [("gpu_ms = 14", Fault::GpuLate), ("update_ms = 11", Fault::CpuLate)] {
+        let scenario = toml(&format!("seconds = 10; display = 'openxr'; min_pixels = 1; {load}"));
+        let report = run(&scenario, PolicyName::PerSecond, PacerSettings::default());
+        let kinds: Vec<_> = report.verdicts.iter().map(|verdict| verdict.kind).collect();
+        assert!(kinds[0] == cost && kinds.contains(&Fault::Throttled), "{report}");
+    }
+}
+
+#[test]
+fn waiting_before_the_encode_is_a_late_submit_and_not_a_late_gpu() {
+    let report = run(&Scenario::built_in("light").unwrap(), PolicyName::WallClock, PacerSettings::default());
+    let kinds: Vec<_> = report.verdicts.iter().map(|verdict| verdict.kind).collect();
+    assert_eq!(kinds, [Fault::WallClock, Fault::LateSubmit], "{report}");
 }
 
 #[test]

@@ -54,7 +54,10 @@ mod programs {
         let measures = &report.streams[0].measures;
         assert!(printed.starts_with(&format!("{} frames, {} hops", report.rows, report.hops.unwrap())), "{printed}");
         // Fewer pixels hold the full rate after the load has doubled, and only that moment hops.
-        assert!(measures.fps > Some(89.0) && report.hops <= Some(4) && report.verdicts.is_empty(), "{report}");
+        assert!(
+            measures.fps > Some(89.0) && report.hops <= Some(4) && report.verdicts.iter().all(|it| it.minor),
+            "{report}"
+        );
         assert!(measures.pixels.is_some_and(|pixels| pixels.max == 1.0 && pixels.p50 < 0.9), "{report}");
         assert_eq!(measures.passes_ms["shadows"].max, 2.0);
         assert_eq!(steadyframe_trace::replay(&trace, None).unwrap().posed_differently, Some(0));

@@ -11,7 +11,7 @@ class Dot {
 
   /** Takes the unbroken run of frames about `centre`, and gives its first and last second if it has a step. */
   load(stream, centre) {
-    const joined = (at) => stream.index[at] === stream.index[at - 1] + 1;
+    const joined = (at) => stream.joined[at];
     let [from, to] = [centre, centre];
     while (centre - from < Dot.CONTEXT && joined(from)) from--;
     while (to - centre < Dot.CONTEXT && joined(to + 1)) to++;
@@ -52,15 +52,16 @@ class Dot {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "13px system-ui, sans-serif";
     const length = Math.max(steps.at(-1).shown, steps.at(-1).posed);
-    const x = (millis) => 90 + ((width - 115) * millis) / length;
+    const x = (millis) => 20 + ((width - 40) * millis) / length;
     const current = steps.findLast((step) => step.shown <= this.clock) ?? steps[0];
-    for (const [label, key, y, ink] of [["as drawn", "posed", 0.32, "line"], ["ideal", "shown", 0.72, "good"]]) {
+    for (const [label, key, y, ink] of [["as drawn", "posed", 0.36, "line"], ["as it should be", "shown", 0.64, "good"]]) {
       const [faint, bad] = [this.colour("faint"), this.colour("bad")];
       pen.fillStyle = faint;
-      pen.fillText(label, 12, y * height + 4);
+      pen.fillText(label, 12, y * height + (key === "posed" ? -22 : 31));
       for (const step of steps) {
         pen.fillStyle = step.hop && key === "posed" ? bad : faint;
-        pen.fillRect(x(step[key]) - 1, y * height - 5, 2, 10);
+        const reach = step.hop && key === "posed" ? 9 : 5;
+        pen.fillRect(x(step[key]) - 0.75, y * height - reach, 1.5, 2 * reach);
       }
       pen.fillStyle = this.colour(ink);
       pen.beginPath();

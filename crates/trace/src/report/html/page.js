@@ -6,14 +6,25 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 const isHop = (error) => Math.abs(error) > 1;
 const isKnown = (values) => values.some((value) => value !== null);
 const seconds = (from, to) => `${from.toFixed(2)} to ${to.toFixed(2)} s`;
-/** The seconds that are shown on each side of a single frame. */
+/** The seconds that are shown on each side of a single frame, and the fewest that a plot shows. */
 const MARGIN = 0.5;
+const CLOSEST = 0.02;
+/** The bursts of a verdict that get a button each. */
+const BURST_BUTTONS = 6;
+const TERMS = [
+  ["missed frame", "A missed frame was not shown at the refresh that it was drawn for."],
+  ["hop", "A hop is a frame in which things jump or lag by over 1 ms of their motion."],
+  ["skip", "A skip is a refresh for which no frame was started."],
+  ["step", "A step is the time from one frame to the next."],
+];
 
 const dot = new Dot($("dot"), colour);
 let stream;
 let plots = [];
 /** The seconds in view. */
 let view = [0, 0];
+/** The mark that the user went to last. A change of view by any other means forgets it. */
+let current = null;
 
 function element(tag, children, properties = {}) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -21,109 +32,145 @@ function element(tag, children, properties = {}) {
   return made;
 }
 
-function fill(table, rows) {
-  table.replaceChildren(...rows.map((row) => element("tr", row.map((cell) => element("td", cell)))));
-}
+const timeOf = (mark) => stream.time[mark.at];
+const harmOf = (mark) => Math.abs(stream.error[mark.at] ?? stream.step[mark.at] ?? 0);
+const marksInView = () => stream.marks.filter((mark) => timeOf(mark) >= view[0] && timeOf(mark) <= view[1]);
+const worstOf = (marks) => marks.reduce((worst, mark) => (harmOf(mark) > harmOf(worst) ? mark : worst), marks[0]);
 
-/** The frame in view with the largest error, or the first in view if none hops. */
-function worstFrame() {
-  let worst = Math.max(0, stream.time.findIndex((time) => time >= view[0]));
-  for (let at = worst; stream.time[at] <= view[1]; at++) {
-    if (isHop(stream.error[at]) && Math.abs(stream.error[at]) > Math.abs(stream.error[worst])) worst = at;
-  }
-  return worst;
-}
-
-function zoom(min, max) {
-  if (min === view[0] && max === view[1]) return;
-  view = [min, max];
-  for (const plot of plots) plot.setScale("x", { min, max });
-  $("range").value = seconds(min, max);
-  const replayed = dot.load(stream, worstFrame());
+/** Shows those seconds, kept within the run. With none, the whole run. */
+function zoom(min = -Infinity, max = Infinity, mark = null) {
+  const [first, last] = [stream.time[0], Math.max(stream.time.at(-1), stream.time[0] + 0.001)];
+  const length = Math.min(Math.max(max - min, CLOSEST), last - first);
+  const from = Math.max(first, Math.min(min, last - length));
+  view = [from, from + length];
+  current = mark;
+  for (const plot of plots) plot.setScale("x", { min: view[0], max: view[1] });
+  $("range").value = seconds(...view);
+  $("mark").textContent = mark ? describe(mark) : "";
+  $("next").disabled = !neighbour(1);
+  $("previous").disabled = !neighbour(-1);
+  const replayed = dot.load(stream, (mark ?? worstOf(marksInView()))?.at ?? firstFrom(stream.time, view[0]));
   $("replayed").textContent = replayed
-    ? `Each mark is a frame, from ${seconds(...replayed)}: about the worst step in view.`
-    : "There are no steps to replay here.";
+    ? `This replays ${seconds(...replayed)}, around the ${mark ? "chosen" : "worst"} frame in view.`
+    : "There is nothing to replay here: it needs animation times and shown times.";
 }
 
-function zoomOut() {
-  zoom(stream.time[0], Math.max(stream.time.at(-1), stream.time[0] + 0.001));
+function scale(factor) {
+  const [centre, half] = [current ? timeOf(current) : (view[0] + view[1]) / 2, ((view[1] - view[0]) / 2) * factor];
+  zoom(centre - half, centre + half, current);
 }
 
-/** Plots `lines`, each a label, its values and its style. `least` is the range that the y axis always covers. */
-function plot(id, height, least, lines) {
+function move(share) {
+  const by = (view[1] - view[0]) * share;
+  zoom(view[0] + by, view[1] + by);
+}
+
+function describe(mark) {
+  const error = stream.error[mark.at];
+  const what = [mark.loss && `a ${mark.loss}`, isHop(error) && `a hop of ${error.toFixed(1)} ms`].filter(Boolean);
+  const cause = mark.verdict === null ? "" : ` ${stream.verdicts[mark.verdict].title}.`;
+  return `At ${timeOf(mark).toFixed(3)} s: ${what.join(" and ")}.${cause}`;
+}
+
+/** The mark after the current one, or before it. With no current one, the first or the last from the view on. */
+function neighbour(direction) {
+  const { marks } = stream;
+  if (current) return marks[firstFrom(marks, current.at, (mark) => mark.at) + direction];
+  return direction > 0 ? marks.find((mark) => timeOf(mark) >= view[0]) : marks.findLast((mark) => timeOf(mark) <= view[1]);
+}
+
+function goTo(mark) {
+  if (!mark) return;
+  const half = Math.min((view[1] - view[0]) / 2, MARGIN);
+  zoom(timeOf(mark) - half, timeOf(mark) + half, mark);
+  // The plots take their new scales in a microtask.
+  queueMicrotask(() => plots.forEach((plot) => plot.setCursor({ left: plot.valToPos(timeOf(mark), "x"), top: 1 })));
+}
+
+function plot(id, height, least, lines, otherwise) {
   const known = lines.filter(([, values]) => isKnown(values));
   $(id).replaceChildren();
-  if (known.length === 0) {
-    $(id).append(element("p", "Unknown: the file does not have these times.", { className: "unknown" }));
-    return;
-  }
-  const rule = { stroke: () => colour("rule"), width: 1 };
-  const axis = (unit) => ({
-    stroke: () => colour("faint"), grid: rule, ticks: rule, values: (_, ticks) => ticks.map((tick) => `${tick} ${unit}`),
-  });
-  const shown = (digits, unit) => (_, value) => (value === null ? "–" : `${value.toFixed(digits)} ${unit}`);
-  const series = known.map(([label, , style]) => ({
-    label, width: 1.25, spanGaps: true, value: shown(2, "ms"), points: { show: false }, ...style,
-  }));
-  const options = {
-    width: $(id).clientWidth,
-    height,
-    cursor: { sync: { key: "frames" }, drag: { x: true, setScale: false }, bind: { dblclick: () => zoomOut } },
-    scales: {
-      x: { time: false },
-      y: { range: (_, min, max) => [Math.min(min * 1.1, least[0]), Math.max(max * 1.1, least[1])] },
-    },
-    axes: [{ ...axis("s"), size: 30 }, { ...axis("ms"), size: 70 }],
-    series: [{ label: "time", value: shown(3, "s") }, ...series],
-    hooks: {
-      setSelect: [(self) => {
-        const { left, width } = self.select;
-        if (width > 2) zoom(self.posToVal(left, "x"), self.posToVal(left + width, "x"));
-        self.setSelect({ width: 0, height: 0 }, false);
-      }],
-    },
-  };
-  plots.push(new uPlot(options, [stream.time, ...known.map(([, values]) => values)], $(id)));
+  if (known.length === 0) $(id).append(element("p", otherwise, { className: "unknown" }));
+  else plots.push(makePlot($(id), stream, { height, least, lines: known, zoom }));
 }
 
-function verdictCard({ title, evidence, advice, from_s: from, to_s: to }, rank) {
-  const span = element("button", seconds(from, to), { onclick: () => zoom(from - MARGIN, to + MARGIN) });
+function burstButton({ from_s: from, to_s: to }) {
+  const onclick = () => {
+    zoom(from - MARGIN, to + MARGIN);
+    $("timeline").scrollIntoView({ block: "nearest" });
+  };
+  const [start, end] = [from.toFixed(1), to.toFixed(1)];
+  return element("button", start === end ? `${start} s` : `${start} to ${end} s`, { onclick });
+}
+
+function verdictCard(verdict, rank) {
+  const isShort = verdict.burst_count <= BURST_BUTTONS;
+  const when = element("span", isShort ? "When:" : `The worst of ${verdict.burst_count} bursts:`, { className: "hint" });
   return element("li", [
-    element("div", [element("h3", `${rank + 1}. ${title}`), span], { className: "bar" }),
-    element("p", evidence),
-    element("p", [element("b", "What to do: "), advice]),
-  ]);
+    element("h3", `${rank + 1}. ${verdict.title}`),
+    element("p", verdict.evidence),
+    element("p", [element("b", "What to do: "), verdict.advice]),
+    element("div", [when, ...(isShort ? verdict.bursts : [verdict]).map(burstButton)], { className: "bar" }),
+  ], { className: verdict.minor ? "minor" : "" });
+}
+
+function showText() {
+  $("source").textContent = stream.source;
+  $("conclusion").textContent = stream.conclusion;
+  $("conclusion").className = stream.clean ? "clean" : "";
+  const said = [stream.conclusion, ...stream.verdicts.map(({ evidence }) => evidence)].join(" ");
+  $("terms").textContent = TERMS.filter(([term]) => said.includes(term)).map(([, meaning]) => meaning).join(" ");
+  $("verdicts").replaceChildren(...stream.verdicts.map(verdictCard));
+  $("notes").replaceChildren(...stream.notes.map((note) => element("p", note)));
+  $("figures").replaceChildren(...stream.figures.map(({ label, value, meaning }) =>
+    element("div", [element("dt", label), element("dd", value), element("dd", element("small", meaning))])));
+  const noun = isKnown(stream.error) ? "hop" : "loss";
+  for (const [id, word] of [["previous", "Previous"], ["next", "Next"], ["worst", "Worst"]]) $(id).textContent = `${word} ${noun}`;
+  $("worst").disabled = stream.marks.length === 0;
+}
+
+function showPlots() {
+  for (const old of plots) old.destroy();
+  plots = [];
+  const ink = (name) => () => colour(name);
+  const dots = { stroke: ink("bad"), paths: () => null, points: { show: true, size: 5, fill: ink("bad") } };
+  const losses = stream.time.map(() => null);
+  for (const { at, loss } of stream.marks) if (loss) losses[at] = stream.step[at] ?? stream.budget[at];
+  plot("error", 190, [-2, 2], [
+    ["error", stream.error, { stroke: ink("line") }],
+    ["hop", stream.error.map((error) => (isHop(error) ? error : null)), dots],
+  ], "Unknown: the file does not say when frames were shown.");
+  plot("budget", 190, [0, 1], [
+    [stream.has_shown_times ? "step on the display" : "step", stream.step, { stroke: ink("good") }],
+    ["CPU", stream.cpu, { stroke: ink("second") }],
+    ["GPU", stream.gpu, { stroke: ink("line") }],
+    ["budget", stream.budget, { stroke: ink("ink"), dash: [5, 4] }],
+    ["loss", losses, dots],
+  ], "Unknown: the file does not have these times.");
+  // The golden angle keeps the hues of any number of passes apart.
+  const hue = (place) => ({ stroke: `hsl(${215 + place * 137.5} 62% 50%)` });
+  $("gpu-passes").hidden = stream.passes.length === 0;
+  plot("passes", 170, [0, 1], stream.passes.map(([name, lengths], place) => [name, lengths, hue(place)]), "");
 }
 
 function show(chosen) {
   stream = chosen;
-  $("source").textContent = stream.source;
-  $("conclusion").textContent = stream.conclusion;
-  $("conclusion").className = stream.conclusion.startsWith("A clean run") ? "clean" : "";
-  $("verdicts").replaceChildren(...stream.verdicts.map(verdictCard));
-  $("notes").replaceChildren(...stream.notes.map((note) => element("p", note)));
-  fill($("figures"), stream.figures);
+  // Whether each plotted frame came right after the one before: none was thinned out between, and no pause lay there.
+  stream.joined = stream.index.map((index, at) => index === stream.index[at - 1] + 1);
+  for (const [from, to] of stream.pauses) {
+    for (let at = firstFrom(stream.time, from) + 1; stream.time[at] <= to; at++) stream.joined[at] = false;
+  }
+  showText();
+  showPlots();
+  zoom();
+}
 
-  for (const old of plots) old.destroy();
-  plots = [];
-  const ink = (name) => () => colour(name);
-  const hops = stream.error.map((error) => (isHop(error) ? error : null));
-  $("worst").disabled = !isKnown(hops);
-  plot("error", 190, [-2, 2], [
-    ["error", stream.error, { stroke: ink("line") }],
-    ["hop", hops, { stroke: ink("bad"), paths: () => null, points: { show: true, size: 5, fill: ink("bad") } }],
-  ]);
-  plot("budget", 170, [0, 1], [
-    ["step on the display", stream.step, { stroke: ink("good") }],
-    ["CPU", stream.cpu, { stroke: ink("second") }],
-    ["GPU", stream.gpu, { stroke: ink("line") }],
-    ["budget", stream.budget, { stroke: ink("ink"), dash: [5, 4] }],
-  ]);
-  // The golden angle keeps the hues of any number of passes apart.
-  const hue = (place) => ({ stroke: `hsl(${215 + place * 137.5} 62% 50%)` });
-  plot("passes", 170, [0, 1], stream.passes.map(([name, lengths], place) => [name, lengths, hue(place)]));
-  view = [0, 0];
-  zoomOut();
+function showComparison({ conclusion, columns, rows }) {
+  const row = (tag, cells) => element("tr", cells.map((cell) => element(tag, cell)));
+  $("comparison").hidden = false;
+  $("better").textContent = conclusion;
+  $("comparison").querySelector("thead").append(row("th", ["", ...columns, "change"]));
+  $("comparison").querySelector("tbody").append(...rows.map((cells) => row("td", cells)));
 }
 
 function play(playing) {
@@ -131,23 +178,43 @@ function play(playing) {
   $("play").textContent = playing ? "Pause" : "Play";
 }
 
-$("stream").append(...streams.map(({ name }) => element("option", name)));
-$("stream").onchange = () => show(streams[$("stream").selectedIndex]);
-$("whole").onclick = zoomOut;
-$("worst").onclick = () => {
-  const time = stream.time[worstFrame()];
-  zoom(time - MARGIN, time + MARGIN);
+/** Makes the page agree with its menus, which the browser may have restored on Back. */
+function followMenus() {
+  const chosen = streams[$("stream").selectedIndex];
+  if (chosen !== stream) show(chosen);
+  dot.pace = Number($("pace").value);
+}
+
+const summary = ({ verdicts, conclusion }) => verdicts[0]?.title ?? conclusion.split(/[:,]/)[0];
+$("stream").append(...streams.map((each) => element("option", streams.length > 1 ? `${each.name} – ${summary(each)}` : each.name)));
+$("stream").onchange = $("pace").onchange = followMenus;
+addEventListener("pageshow", () => setTimeout(followMenus));
+
+const actions = {
+  previous: () => goTo(neighbour(-1)),
+  next: () => goTo(neighbour(1)),
+  worst: () => goTo(worstOf(marksInView()) ?? worstOf(stream.marks)),
+  closer: () => scale(0.5),
+  wider: () => scale(2),
+  whole: () => zoom(),
+  play: () => play(!dot.playing),
 };
-$("play").onclick = () => play(!dot.playing);
-$("pace").onchange = () => (dot.pace = Number($("pace").value));
-$("pace").onchange();
+for (const [id, action] of Object.entries(actions)) $(id).onclick = action;
+const keys = new Map([
+  ["p", actions.previous], ["n", actions.next], ["w", actions.worst], ["+", actions.closer], ["=", actions.closer],
+  ["-", actions.wider], ["0", actions.whole], ["arrowleft", () => move(-0.25)], ["arrowright", () => move(0.25)],
+]);
+addEventListener("keydown", (event) => {
+  const action = keys.get(event.key.toLowerCase());
+  if (!action || event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLSelectElement) return;
+  event.preventDefault();
+  action();
+});
 addEventListener("resize", () => {
   for (const each of plots) each.setSize({ width: each.root.parentElement.clientWidth, height: each.height });
   dot.draw();
 });
-if (comparison) {
-  $("comparison").hidden = false;
-  fill($("comparison").querySelector("table"), [["", "first", "second", "change"], ...comparison]);
-}
-show(streams[0]);
+
+if (comparison) showComparison(comparison);
+followMenus();
 play(!matchMedia("(prefers-reduced-motion: reduce)").matches);

@@ -4,13 +4,19 @@ use crate::recording::Frame;
 
 /// The frames on each side of a bad hop that are kept, so that the dot can replay it: half a second.
 const CONTEXT: usize = 45;
-/// What one stretch is drawn from: its least and greatest error, its dearest frame on each processor, and its first.
-const KEPT_OF_STRETCH: usize = 5;
+/// What one stretch keeps: its first frame, its least and greatest error, its slowest frame on each processor, its
+/// longest step, and its frame with the most refreshes lost.
+const KEPT_OF_STRETCH: usize = 7;
+
+/// The refreshes that were lost at this frame, as a skip or as a missed frame.
+fn lost(frame: &Frame) -> u32 {
+    u32::from(frame.skipped) + u32::from(frame.missed == Some(true))
+}
 
 /// The indices of about `room` frames, in order.
 ///
-/// Every hop is among them if the hops fit in the room. If they do not, each stretch that has one keeps its worst, so
-/// none that stands alone is lost.
+/// Every hop is among them if the hops fit in the room, and so is every skip and missed frame. If they do not, each
+/// stretch keeps its worst, so none that stands alone is lost.
 pub fn kept(frames: &[Frame], room: usize) -> Vec<usize> {
     if frames.len() <= room {
         return (0..frames.len()).collect();
@@ -29,13 +35,14 @@ pub fn kept(frames: &[Frame], room: usize) -> Vec<usize> {
             most(|frame| frame.error.map(|error| -error)),
             most(|frame| frame.cpu().map(f64::from)),
             most(|frame| frame.gpu.get().map(f64::from)),
+            most(|frame| frame.step.get().map(f64::from)),
+            most(|frame| Some(f64::from(lost(frame))).filter(|lost| *lost > 0.0)),
         ];
         kept.extend(chosen.into_iter().flatten());
     }
     let mut hops: Vec<_> = (0..frames.len()).filter(|index| frames[*index].is_hop()).collect();
-    if hops.len() <= room {
-        kept.extend(&hops);
-    }
+    let losses: Vec<_> = (0..frames.len()).filter(|index| lost(&frames[*index]) > 0).collect();
+    kept.extend([&hops, &losses].into_iter().filter(|marks| marks.len() <= room).flatten());
     let worst = (room / 4 / (2 * CONTEXT)).min(hops.len());
     if worst < hops.len() {
         hops.select_nth_unstable_by(worst, |a, b| frames[*b].error_size().total_cmp(&frames[*a].error_size()));
@@ -62,6 +69,14 @@ mod tests {
         let kept = kept(&frames(|index| if index % 100 == 7 { 1.01 + index as f64 } else { 0.9 }), 1_000);
         assert!(kept.len() < 2_000, "{}", kept.len());
         assert!((7..50_000).step_by(100).all(|hop| kept.contains(&hop)));
+    }
+
+    #[test]
+    fn skips_and_missed_frames_are_kept() {
+        let mut frames = frames(|_| 0.0);
+        (frames[20_001].skipped, frames[20_002].skipped, frames[20_003].missed) = (1, 2, Some(true));
+        let kept = kept(&frames, 1_000);
+        assert!((20_001..=20_003).all(|index| kept.contains(&index)));
     }
 
     #[test]
