@@ -1,5 +1,7 @@
 //! What an app asks of the runtime.
 
+use steadyframe_core::{Span, Stop};
+
 /// How to open the session. Whatever the runtime lacks is done without, unless a field says otherwise.
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -22,9 +24,29 @@ pub struct Config {
     pub readable: bool,
     /// More extensions to enable. One that the runtime lacks is an error.
     pub extensions: openxr::ExtensionSet,
+    /// When to give up on a runtime that does not answer. With `None`, the default on Android, the calls are made on
+    /// the loop's own thread and a frozen runtime blocks it.
+    pub timeouts: Option<Timeouts>,
     /// What `android_main` was given. The host needs it for the loader, and reads its events from then on.
     #[cfg(target_os = "android")]
     pub activity: Option<android_activity::AndroidApp>,
+}
+
+/// How long the runtime gets to answer. Its calls then run on a thread of the host's, while the loop's waits.
+#[derive(Clone, Debug)]
+pub struct Timeouts {
+    /// For each step of the set-up, after which the error is `Unavailable`. SteamVR may be starting up inside one.
+    pub start: Span,
+    /// For each call of a session, after which the host is `Lost`. Some runtimes wait for the GPU inside one.
+    pub call: Span,
+    /// Once this is requested, any call is given up after 3 s.
+    pub stop: Stop,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        Self { start: Span::from_secs(30), call: Span::from_secs(10), stop: Stop::default() }
+    }
 }
 
 /// Where the world's origin is. The user can move either by recentring.
@@ -49,6 +71,8 @@ impl Default for Config {
             pause_when_taken_off: true,
             readable: false,
             extensions: openxr::ExtensionSet::default(),
+            // Android's runtimes schedule by the calling thread, and the system itself ends an app that hangs.
+            timeouts: (!cfg!(target_os = "android")).then(Timeouts::default),
             #[cfg(target_os = "android")]
             activity: None,
         }

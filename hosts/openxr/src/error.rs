@@ -3,10 +3,14 @@
 use openxr::sys::Result as Code;
 use steadyframe_core::HostError;
 
+/// Stands for a call that was given up. It is one of OpenXR's successes, so no runtime gives it as an error.
+pub(crate) const NO_ANSWER: Code = Code::TIMEOUT_EXPIRED;
+
 /// The error of `call` in a running host.
 pub(crate) fn failure(call: &str, code: Code) -> HostError {
     let text = describe(call, code);
     match code {
+        NO_ANSWER => HostError::Lost("the OpenXR runtime has stopped answering".into()),
         // A runtime whose service dies inside a call reports a plain failure, and only a new session gets past it.
         Code::ERROR_SESSION_LOST | Code::ERROR_INSTANCE_LOST | Code::ERROR_RUNTIME_FAILURE => HostError::Lost(text),
         _ => HostError::Failed(text),

@@ -39,6 +39,12 @@ pub unsafe trait Graphics {
         Ok(())
     }
 
+    /// A value that keeps the device alive until it is dropped, on any thread. With one, the session has
+    /// [timeouts](crate::Timeouts): a call that was given up may use the device when it wakes.
+    fn keep_device(&self) -> Option<Box<dyn Send>> {
+        None
+    }
+
     /// The images are about to be destroyed. Once this returns, no work, view or handle may use them.
     fn let_go(&mut self);
 }

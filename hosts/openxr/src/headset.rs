@@ -6,6 +6,7 @@ use steadyframe_core::HostError;
 
 use crate::Config;
 use crate::error::unavailable;
+use crate::runtime_thread::{RuntimeThread, not_answering};
 
 /// A runtime that has a headset, before there is a device or a session.
 ///
@@ -16,6 +17,7 @@ pub struct Headset {
     pub(crate) instance: xr::Instance,
     pub(crate) system: xr::SystemId,
     pub(crate) name: String,
+    pub(crate) thread: RuntimeThread,
     // Last, since on Android it keeps the activity alive for the instance.
     pub(crate) config: Config,
 }
@@ -23,6 +25,14 @@ pub struct Headset {
 impl Headset {
     /// Loads the system's OpenXR loader, and asks the active runtime for its headset.
     pub fn connect(config: Config) -> Result<Self, HostError> {
+        if RuntimeThread::is_any_left_behind() {
+            return Err(not_answering());
+        }
+        let thread = config.timeouts.clone().map_or(Ok(RuntimeThread::NONE), RuntimeThread::spawn)?;
+        thread.clone().start("xrCreateInstance", move || Self::find(config, thread))
+    }
+
+    fn find(config: Config, thread: RuntimeThread) -> Result<Self, HostError> {
         #[cfg(target_os = "android")]
         let platform = crate::android::platform(&config)?;
         #[cfg(not(target_os = "android"))]
@@ -47,7 +57,7 @@ impl Headset {
             .graphics_requirements::<xr::Vulkan>(system)
             .map_err(unavailable("xrGetVulkanGraphicsRequirements2"))?;
         let name = format!("{} on {} {}", device.system_name, runtime.runtime_name, runtime.runtime_version);
-        Ok(Self { instance, system, name, config })
+        Ok(Self { instance, system, name, thread, config })
     }
 
     /// The OpenXR instance. A clone that outlives the host keeps the loader from making another.

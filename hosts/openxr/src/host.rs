@@ -11,7 +11,7 @@ use steadyframe_core::{
 
 use crate::error::describe;
 use crate::images::Lease;
-use crate::live::Live;
+use crate::live::Watched;
 use crate::runtime::{Chain, Layer, Notice, Runtime};
 use crate::session::Session;
 use crate::timeline::Timeline;
@@ -23,7 +23,7 @@ const CLOCK_READINGS: usize = 5;
 /// An OpenXR session over any [`Graphics`]. With the `wgpu` feature, `OpenXrHost` is the one to use.
 ///
 /// The loader allows one at a time. After [`HostError::Lost`], drop this one and then make another.
-pub struct VulkanHost<G: Graphics, R: Runtime = Live> {
+pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
     /// Dropped by hand: under the queue's lock, and before the device.
     runtime: ManuallyDrop<R>,
     graphics: G,
@@ -52,17 +52,17 @@ impl<G: Graphics> VulkanHost<G> {
     /// Opens the session on a device that was made through `headset`.
     pub fn with_graphics(headset: Headset, mut graphics: G) -> Result<Self, HostError> {
         let pause_when_taken_off = headset.config.pause_when_taken_off;
-        let (live, swapchains) = Live::open(headset, &graphics)?;
+        let (runtime, swapchains) = Watched::open(headset, &graphics)?;
         #[allow(unsafe_code)]
         // SAFETY: the session made the images on this device, and the host's drop lets go before it destroys them.
         let adopted = unsafe { graphics.adopt(&swapchains) };
-        let host = Self::over(live, graphics, &swapchains, pause_when_taken_off);
+        let host = Self::over(runtime, graphics, &swapchains, pause_when_taken_off);
         adopted.map(|()| host)
     }
 
     /// The runtime's name and version and the headset's name, for people.
     pub fn name(&self) -> &str {
-        &self.runtime.headset.name
+        &self.runtime.name
     }
 
     /// The refresh rates that can be asked for, in hertz. Empty if the runtime gives no choice.

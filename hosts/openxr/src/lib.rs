@@ -40,6 +40,7 @@ mod host;
 mod images;
 mod live;
 mod runtime;
+mod runtime_thread;
 mod session;
 #[cfg(test)]
 mod tests;
@@ -49,7 +50,7 @@ mod wgpu_graphics;
 
 #[cfg(target_os = "android")]
 pub use android_activity;
-pub use config::{Config, Origin};
+pub use config::{Config, Origin, Timeouts};
 pub use graphics::{Graphics, HiddenArea, ImageSet, Images, Swapchains};
 pub use headset::Headset;
 pub use host::VulkanHost;

@@ -4,9 +4,11 @@ mod actions;
 mod bindings;
 mod clock;
 mod display;
+mod watched;
 
 use std::mem::MaybeUninit;
 use std::ptr;
+use std::sync::Arc;
 
 use openxr::sys::Result as Code;
 use openxr::{self as xr, sys};
@@ -14,52 +16,50 @@ use steadyframe_core::{Fov, HostError, Input, Pose, Span, View, Views};
 
 use self::actions::Actions;
 use self::display::Display;
+pub use self::watched::{Handles, Watched};
 use crate::error::{checked, failure, unavailable};
 use crate::runtime::{Chain, Layer, Notice, Runtime};
-use crate::{Graphics, Headset, Origin, Swapchains};
+use crate::{Headset, Origin, Swapchains};
 
 const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STEREO;
 
 /// A session on the system's runtime.
-pub struct Live {
+struct Live {
     display: Display,
     actions: Actions,
     origin: xr::ReferenceSpaceType,
     waiter: xr::FrameWaiter,
-    pub(crate) space: xr::Space,
-    pub(crate) session: xr::Session<xr::Vulkan>,
-    pub(crate) headset: Headset,
+    space: Arc<xr::Space>,
+    session: xr::Session<xr::Vulkan>,
+    headset: Headset,
 }
 
 impl Live {
-    pub(crate) fn open(headset: Headset, graphics: &impl Graphics) -> Result<(Self, Swapchains), HostError> {
-        let device = graphics.device();
-        // Runtimes submit to the queue while they make a swapchain.
-        graphics.with_queue_locked(|| {
-            #[allow(unsafe_code)]
-            // SAFETY: `Graphics` vouches for the handles, and the host drops the session first.
-            let made = unsafe { headset.instance.create_session::<xr::Vulkan>(headset.system, &device) };
-            let (session, waiter, _) = made.map_err(unavailable("xrCreateSession"))?;
-            let origin = choose_origin(&session, headset.config.origin)?;
-            let space = session.create_reference_space(origin, xr::Posef::IDENTITY);
-            let space = space.map_err(unavailable("xrCreateReferenceSpace"))?;
-            let actions = Actions::attach(&headset, &session).map_err(unavailable("setting up the actions"))?;
-            let (display, swapchains) = Display::open(&headset, &session)?;
-            let live = Self { display, actions, origin, waiter, space, session, headset };
-            if let Some(Err(error)) = live.headset.config.refresh_rate.map(|hz| live.request_refresh_rate(hz)) {
-                tracing::warn!("the refresh rate stays as it is, because {error}");
-            }
-            tracing::info!("{}, at {}x{} an eye", live.headset.name, swapchains.size[0], swapchains.size[1]);
-            Ok((live, swapchains))
-        })
+    /// The caller holds the queue's lock.
+    fn open(headset: Headset, device: &Handles) -> Result<(Self, Swapchains), HostError> {
+        #[allow(unsafe_code)]
+        // SAFETY: `Graphics` vouches for the handles, and the host drops the session first.
+        let made = unsafe { headset.instance.create_session::<xr::Vulkan>(headset.system, &device.0) };
+        let (session, waiter, _) = made.map_err(unavailable("xrCreateSession"))?;
+        let origin = choose_origin(&session, headset.config.origin)?;
+        let space = session.create_reference_space(origin, xr::Posef::IDENTITY);
+        let space = Arc::new(space.map_err(unavailable("xrCreateReferenceSpace"))?);
+        let actions = Actions::attach(&headset, &session).map_err(unavailable("setting up the actions"))?;
+        let (display, swapchains) = Display::open(&headset, &session)?;
+        let live = Self { display, actions, origin, waiter, space, session, headset };
+        if let Some(Err(error)) = live.headset.config.refresh_rate.map(|hz| live.request_refresh_rate(hz)) {
+            tracing::warn!("the refresh rate stays as it is, because {error}");
+        }
+        tracing::info!("{}, at {}x{} an eye", live.headset.name, swapchains.size[0], swapchains.size[1]);
+        Ok((live, swapchains))
     }
 
-    pub(crate) fn refresh_rates(&self) -> Vec<f32> {
+    fn refresh_rates(&self) -> Vec<f32> {
         let extension = self.headset.instance.exts().fb_display_refresh_rate;
         extension.and_then(|_| self.session.enumerate_display_refresh_rates().ok()).unwrap_or_default()
     }
 
-    pub(crate) fn request_refresh_rate(&self, hz: f32) -> Result<(), HostError> {
+    fn request_refresh_rate(&self, hz: f32) -> Result<(), HostError> {
         let nearest = self.refresh_rates().into_iter().min_by(|a, b| (a - hz).abs().total_cmp(&(b - hz).abs()));
         let nearest = nearest.ok_or_else(|| HostError::Failed("this runtime offers no choice of rate".into()))?;
         let requested = self.session.request_display_refresh_rate(nearest);
@@ -76,10 +76,6 @@ impl Live {
 #[allow(unsafe_code)]
 impl Runtime for Live {
     fn poll_event(&mut self) -> xr::Result<Option<Notice>> {
-        #[cfg(target_os = "android")]
-        if let Some(notice) = self.headset.config.activity.as_ref().and_then(crate::android::poll) {
-            return Ok(Some(notice));
-        }
         let mut buffer = xr::EventDataBuffer::new();
         while let Some(event) = self.headset.instance.poll_event(&mut buffer)? {
             return Ok(Some(match event {

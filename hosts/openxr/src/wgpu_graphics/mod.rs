@@ -10,6 +10,7 @@ use steadyframe_core::{HostError, Permit};
 use steadyframe_gpu::{Attachment, Gpu, GpuError, Requirements, Target, VisibilityMask};
 use wgpu::{TextureFormat as Format, TextureUsages as Usages, TextureUses as Uses};
 
+use crate::live::Handles;
 use crate::{Config, Graphics, Headset, HiddenArea, ImageSet, Images, Swapchains, VulkanHost};
 
 /// The OpenXR host on wgpu. Its frames are drawn into a [`Target`].
@@ -21,7 +22,11 @@ impl OpenXrHost {
     /// With no loader, runtime or headset the error is [`HostError::Unavailable`], and says what to do.
     pub fn new(config: Config, requirements: &Requirements) -> Result<Self, HostError> {
         let headset = Headset::connect(config)?;
-        let (gpu, device) = hal::open(&headset, requirements)?;
+        let (thread, requirements) = (headset.thread.clone(), requirements.clone());
+        let (headset, gpu, Handles(device)) = thread.start("xrCreateVulkanDeviceKHR", move || {
+            let (gpu, device) = hal::open(&headset, &requirements)?;
+            Ok((headset, gpu, Handles(device)))
+        })?;
         let graphics = WgpuGraphics { gpu, device, color: vec![], depth: vec![], passthrough: false, mask: None };
         Self::with_graphics(headset, graphics)
     }
@@ -123,6 +128,10 @@ unsafe impl Graphics for WgpuGraphics {
             Err(lost @ GpuError::Lost(_)) => Err(HostError::Lost(lost.to_string())),
             _ => Ok(()),
         }
+    }
+
+    fn keep_device(&self) -> Option<Box<dyn Send>> {
+        Some(Box::new(self.gpu.clone()))
     }
 
     // The app may still hold a `Target`. Destroying the textures turns its use into an error of wgpu's.
