@@ -9,6 +9,12 @@ use crate::{Permit, Span};
 /// A job's own error.
 pub type JobFailure = Box<dyn std::error::Error + Send + Sync>;
 
+/// What a job that ends in its first step is taken to have cost: about one small submit. With nothing, any number of
+/// them would run after one frame.
+const UNREPORTED_STEP: Span = Span::from_micros(250);
+/// No step's budget is zero, so that one which reports all of it as spent is told from one that waits.
+const LEAST_BUDGET: Span = Span::from_nanos(1);
+
 /// Work that can be cut into steps, such as an upload, a bake or a decode. `C` is what the loop's thread lends to each
 /// step, such as the GPU.
 ///
@@ -43,7 +49,7 @@ pub enum JobStep<T> {
         /// About how much of the budget the step used. Zero while it waits for something else.
         spent: Span,
     },
-    /// The job is finished, and gets no more steps.
+    /// The job is finished, and gets no more steps. This step is taken to have cost what the one before it did.
     Done(T),
 }
 
@@ -99,13 +105,14 @@ impl<T> JobHandle<T> {
 }
 
 trait Queued<C>: Send {
-    /// What the step spent, or `None` when the job has come to an end.
-    fn step(&mut self, context: &mut C, permit: &Permit, budget: Span) -> Option<Span>;
+    /// What the step spent, and whether the job goes on.
+    fn step(&mut self, context: &mut C, permit: &Permit, budget: Span) -> (Span, bool);
 }
 
 struct Running<J, T> {
     job: J,
     reply: Reply<T>,
+    last_spent: Span,
 }
 
 /// Answers the handle in any case, also when the job is dropped unfinished.
@@ -128,7 +135,7 @@ impl<T> Drop for Reply<T> {
 }
 
 impl<C, J: Job<C>> Queued<C> for Running<J, J::Output> {
-    fn step(&mut self, context: &mut C, permit: &Permit, budget: Span) -> Option<Span> {
+    fn step(&mut self, context: &mut C, permit: &Permit, budget: Span) -> (Span, bool) {
         let cancelled = lock(&self.reply.0).cancelled;
         let step = if cancelled {
             Err(JobError::Cancelled)
@@ -138,12 +145,18 @@ impl<C, J: Job<C>> Queued<C> for Running<J, J::Output> {
         match step {
             Ok(JobStep::More { progress, spent }) => {
                 lock(&self.reply.0).progress = progress.clamp(0.0, 1.0);
-                return Some(spent.max(Span::ZERO));
+                self.last_spent = spent.max(Span::ZERO);
+                (self.last_spent, true)
             }
-            Ok(JobStep::Done(output)) => self.reply.finish(Ok(output)),
-            Err(error) => self.reply.finish(Err(error)),
+            Ok(JobStep::Done(output)) => {
+                self.reply.finish(Ok(output));
+                (self.last_spent.min(budget), false)
+            }
+            Err(error) => {
+                self.reply.finish(Err(error));
+                (Span::ZERO, false)
+            }
         }
-        None
     }
 }
 
@@ -163,7 +176,7 @@ impl<C> Spawner<C> {
     pub fn spawn<J: Job<C>>(&self, name: &'static str, job: J) -> JobHandle<J::Output> {
         let slot = Arc::new(Mutex::new(Slot { progress: 0.0, cancelled: false, finished: false, result: None }));
         // With the queue gone the job is dropped here, which answers its handle.
-        let _ = self.0.send((name, Box::new(Running { job, reply: Reply(slot.clone()) })));
+        let _ = self.0.send((name, Box::new(Running { job, reply: Reply(slot.clone()), last_spent: UNREPORTED_STEP })));
         JobHandle(slot)
     }
 }
@@ -199,19 +212,19 @@ impl<C> Jobs<C> {
         self.queue.iter().map(|(name, _)| *name)
     }
 
-    /// Gives each job at most one step until `budget` is used, and says how much was. The first always gets its step.
+    /// Gives each job at most one step until `budget` is used, and says how much was. Even with no budget, jobs get
+    /// steps until one spends something.
     pub fn run(&mut self, context: &mut C, permit: &Permit, budget: Span) -> Span {
         self.queue.extend(self.arrivals.try_iter());
         let mut spent = Span::ZERO;
         for _ in 0..self.queue.len() {
             let Some(mut entry) = self.queue.pop_front() else { break };
-            let step = entry.1.step(context, permit, budget - spent);
-            // A last step does not say what it cost, so it is taken to have used all.
-            spent += step.unwrap_or(budget - spent);
-            if step.is_some() {
+            let (cost, goes_on) = entry.1.step(context, permit, (budget - spent).max(LEAST_BUDGET));
+            spent += cost;
+            if goes_on {
                 self.queue.push_back(entry);
             }
-            if spent >= budget {
+            if spent >= budget.max(LEAST_BUDGET) {
                 break;
             }
         }

@@ -56,7 +56,7 @@ pub use assets::Progress;
 pub use custom::{Access, ComputePipeline, EffectPipeline, Pass, PassContext, ScenePipeline};
 pub use error::RenderError;
 pub use graph::AttachmentUse;
-pub use pick::Hit;
+pub use pick::{Hit, MAX_PICKS, PendingPick};
 pub use renderer::{Encoded, Renderer, Stats};
 pub use settings::{AntiAliasing, Look, Occlusion, Settings, Sun, ToneMap};
 

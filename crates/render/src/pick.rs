@@ -1,8 +1,8 @@
 //! Finds what lies along a ray, by drawing one pixel of the scene as a frame poses it.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Weak};
 
 use glam::{Mat4, Quat, Vec3};
 use steadyframe_core::{Fov, Pose, View};
@@ -15,6 +15,24 @@ use crate::pipelines::PICK_FORMAT;
 
 /// The pixel's width in radians: two of a headset's. A narrower one misses points and lines; a wider one culls less.
 const FIELD: f32 = 0.002;
+
+/// The most picks that wait for a frame. A frame answers one, so the last of these is a third of a second late at 90 Hz.
+pub const MAX_PICKS: usize = 32;
+
+/// The channel on which a pick's answer arrives. Dropping it withdraws the pick.
+#[derive(Debug)]
+pub struct PendingPick {
+    answer: Receiver<Option<Hit>>,
+    _wanted: Arc<()>,
+}
+
+impl std::ops::Deref for PendingPick {
+    type Target = Receiver<Option<Hit>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.answer
+    }
+}
 
 /// The nearest surface along a ray.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +50,7 @@ pub struct Request {
     origin: Vec3,
     direction: Vec3,
     answer: Sender<Option<Hit>>,
+    wanted: Weak<()>,
 }
 
 impl Request {
@@ -44,7 +63,7 @@ impl Request {
 
     /// Takes the pixel: the instance's index plus one, and the bits of its distance.
     pub fn receiver(&self, entities: Arc<[Entity]>) -> impl FnOnce([u32; 2]) + Send + use<> {
-        let Self { origin, direction, answer } = self.clone();
+        let Self { origin, direction, answer, .. } = self.clone();
         move |[instance, distance]| {
             let distance = f32::from_bits(distance) - View::NEAR;
             let entity = instance.checked_sub(1).and_then(|index| entities.get(index as usize));
@@ -73,12 +92,23 @@ impl Picks {
         }
     }
 
-    pub fn ask(&mut self, origin: Vec3, direction: Vec3) -> Receiver<Option<Hit>> {
-        let (answer, receiver) = mpsc::channel();
+    /// Whether another request may wait, once those that were withdrawn have left.
+    fn has_room(&mut self) -> bool {
+        // The first may be in a frame that is encoded, whose submit removes it.
+        let mut is_first = true;
+        self.waiting.retain(|request| std::mem::take(&mut is_first) || request.wanted.strong_count() > 0);
+        self.waiting.len() < MAX_PICKS
+    }
+
+    pub fn ask(&mut self, origin: Vec3, direction: Vec3) -> PendingPick {
+        let ((answer, receiver), wanted) = (mpsc::channel(), Arc::new(()));
         match direction.try_normalize().filter(|_| origin.is_finite()) {
-            Some(direction) => self.waiting.push_back(Request { origin, direction, answer }),
+            Some(direction) if self.has_room() => {
+                self.waiting.push_back(Request { origin, direction, answer, wanted: Arc::downgrade(&wanted) });
+            }
+            Some(_) => {}
             None => _ = answer.send(None),
         }
-        receiver
+        PendingPick { answer: receiver, _wanted: wanted }
     }
 }

@@ -73,3 +73,32 @@ fn every_handle_gets_an_answer() {
     assert!(matches!(unfinished.take(), Some(Err(JobError::ShutDown))));
     assert!(matches!(spawner.spawn("late", upload("late", 1)).take(), Some(Err(JobError::ShutDown))));
 }
+
+#[test]
+fn jobs_that_only_wait_and_end_cost_nothing_and_never_pile_up() {
+    let (_, mut frames) = Scripted::with_loop();
+    run_for(&mut frames, PERIOD);
+    let (mut jobs, permit) = (Jobs::default(), frames.gate().try_permit().expect("the app is active"));
+    for budget in [Span::from_millis(4), Span::ZERO].repeat(20) {
+        for _hand in 0..2 {
+            let mut steps = [JobStep::More { progress: 0.0, spent: Span::ZERO }, JobStep::Done(())].into_iter();
+            jobs.spawner().spawn("pick", move |_: &mut (), _: &Permit, _| Ok(steps.next().expect("two steps")));
+        }
+        assert_eq!((jobs.run(&mut (), &permit, budget), jobs.names().count()), (Span::ZERO, 2));
+    }
+}
+
+#[test]
+fn jobs_of_one_step_share_a_budget_and_do_not_all_run_at_once() {
+    let (_, mut frames) = Scripted::with_loop();
+    run_for(&mut frames, PERIOD);
+    let (mut jobs, permit) = (Jobs::default(), frames.gate().try_permit().expect("the app is active"));
+    (0..100).for_each(|_| _ = jobs.spawner().spawn("small", upload("small", 1)));
+    let mut steps_in = |budget| {
+        let mut uploads = Uploads::new();
+        jobs.run(&mut uploads, &permit, budget);
+        uploads.len()
+    };
+    assert!((2..50).contains(&steps_in(Span::from_millis(2))));
+    assert_eq!(steps_in(Span::ZERO), 1);
+}

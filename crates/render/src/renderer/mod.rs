@@ -29,7 +29,7 @@ use crate::pipelines::{self, Compiler, Pipelines, WarmUp};
 use crate::setup::{Abilities, Prepared, TargetKind};
 use crate::transfer::Transfers;
 use crate::variant::{Attachments, Flags};
-use crate::{Access, AttachmentUse, Hit, Pass, Progress, RenderError, Settings};
+use crate::{Access, AttachmentUse, Pass, PendingPick, Progress, RenderError, Settings};
 
 /// Once in this many frames, a scene of unchanged structure is searched for dropped assets. More often
 /// costs a large scene time; less often keeps their memory.
@@ -296,8 +296,9 @@ impl Renderer {
     /// Asks for the nearest surface along a ray, as a coming frame poses the scene, with its skins and cut-outs.
     ///
     /// A frame answers one ray, so this waits through a pause. The answer arrives in a [`Renderer::poll`] after that
-    /// frame has ended. The channel closes without one only if the renderer or its device is gone.
-    pub fn pick(&mut self, origin: Vec3, direction: Vec3) -> Receiver<Option<Hit>> {
+    /// frame has ended. The channel closes without one if the renderer or its device is gone, and at once if
+    /// [`MAX_PICKS`](crate::MAX_PICKS) are waiting.
+    pub fn pick(&mut self, origin: Vec3, direction: Vec3) -> PendingPick {
         self.picks.ask(origin, direction)
     }
 
