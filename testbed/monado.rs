@@ -49,6 +49,12 @@ fn output(command: &mut Command) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
+/// For a process that the test has started.
+#[track_caller]
+pub fn signal(process: u32, name: &str) {
+    output(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]));
+}
+
 impl Monado {
     pub fn start() -> Self {
         let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
@@ -74,6 +80,14 @@ impl Monado {
 
     pub fn crash(&self) {
         output(&mut self.script("crash"));
+    }
+
+    pub fn freeze(&self) {
+        output(&mut self.script("freeze"));
+    }
+
+    pub fn thaw(&self) {
+        output(&mut self.script("thaw"));
     }
 
     /// A command that runs `program` as a client.
@@ -119,11 +133,7 @@ impl Monado {
     }
 
     pub fn screen(&self) -> Screen {
-        let file = std::fs::read(self.state.join("Xvfb_screen0")).expect("Xvfb keeps its screen in a file");
-        // The xwd header is big-endian words. A colour map of 12 bytes an entry follows it, and then BGRX pixels.
-        let word = |index: usize| u32::from_be_bytes(file.as_chunks().0[index]) as usize;
-        let pixels = file[word(0) + 12 * word(19)..].as_chunks().0;
-        Screen { width: word(4), rgb: pixels.iter().map(|&[b, g, r, _]| [r, g, b]).collect() }
+        Screen::from_xwd(&std::fs::read(self.state.join("Xvfb_screen0")).expect("Xvfb keeps its screen in a file"))
     }
 
     fn script(&self, action: &str) -> Command {
@@ -164,9 +174,15 @@ impl Client {
         });
     }
 
+    /// Waits until the log has these words.
+    #[track_caller]
+    pub fn wait_for_line(&mut self, words: &str) {
+        self.wait_until(&format!("it logs {words:?}"), |client| client.log().contains(words));
+    }
+
     /// Presses Ctrl-C.
     pub fn interrupt(&self) {
-        output(Command::new("sh").args(["-c", &format!("kill -INT {}", self.child.id())]));
+        signal(self.child.id(), "INT");
     }
 
     /// Waits for the client to exit with `status`, and gives its log.
@@ -187,6 +203,13 @@ impl Drop for Client {
 }
 
 impl Screen {
+    pub fn from_xwd(file: &[u8]) -> Self {
+        // The header is big-endian words. A colour map of 12 bytes an entry follows it, and then BGRX pixels.
+        let word = |index: usize| u32::from_be_bytes(file.as_chunks().0[index]) as usize;
+        let pixels = file[word(0) + 12 * word(19)..].as_chunks().0;
+        Self { width: word(4), rgb: pixels.iter().map(|&[b, g, r, _]| [r, g, b]).collect() }
+    }
+
     /// For the left and the right eye, the share of its pixels that `counts`.
     pub fn shares(&self, counts: impl Fn([u8; 3]) -> bool) -> [f64; 2] {
         [0, 1].map(|eye| {

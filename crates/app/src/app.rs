@@ -2,13 +2,14 @@
 
 use glam::Affine3A;
 use steadyframe_core::{
-    FixedStep, FrameTime, Gate, Jobs, Ledger, Lifecycle, PacerSettings, PacerStatus, PoseClock, Span, Stats, Stop,
-    View, Views,
+    FixedStep, FrameTime, Gate, Ledger, Lifecycle, PacerSettings, PacerStatus, PoseClock, Span, Stats, Stop, View,
+    Views,
 };
 use steadyframe_gpu::{Gpu, Picture};
 use steadyframe_render::{Pass, RenderError, Renderer, Settings};
 use steadyframe_scene::{Entity, Scene};
 
+use crate::background::Background;
 use crate::extension::{Extension, Subscribed};
 use crate::grab::Grabs;
 use crate::late::LateHook;
@@ -45,9 +46,9 @@ pub struct App {
     pub(crate) extensions: Vec<Subscribed<dyn Extension>>,
     pub(crate) late_hooks: Vec<Subscribed<LateHook>>,
     #[cfg(feature = "window")]
-    pub(crate) overlay: Option<Box<dyn crate::Overlay>>,
+    pub(crate) overlay: Option<crate::hosts::OverlayParts>,
     pub(crate) grabs: Grabs,
-    pub(crate) jobs: Jobs<Renderer>,
+    pub(crate) background: Background,
     /// Those that no renderer holds yet.
     pub(crate) passes: Vec<Box<dyn Pass>>,
     pub(crate) renderer: Option<Renderer>,
@@ -102,7 +103,7 @@ impl App {
             #[cfg(feature = "window")]
             overlay: None,
             grabs: Grabs::default(),
-            jobs: Jobs::default(),
+            background: Background::default(),
             passes: Vec::new(),
             renderer: None,
             gate: None,

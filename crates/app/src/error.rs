@@ -1,17 +1,79 @@
 //! Why a run ended early.
 
+use std::fmt;
+use std::panic::Location;
+
 use steadyframe_core::{HostError, Span};
 use steadyframe_gpu::GpuError;
 use steadyframe_render::RenderError;
 
-/// An error of any type, so that `?` works on everything in a callback.
-pub type AnyError = Box<dyn std::error::Error + Send + Sync>;
+type Cause = dyn std::error::Error + Send + Sync;
+
+/// An error of any type, so that `?` works on everything in a callback or in `main`. It remembers where that `?` was.
+///
+/// `Display` gives the error's own sentence. `Debug`, which is what a failed `main` prints, adds its causes and the place.
+pub struct AnyError {
+    cause: Box<Cause>,
+    location: &'static Location<'static>,
+}
+
+impl AnyError {
+    /// The `?` or the `into()` that made it.
+    pub fn location(&self) -> &'static Location<'static> {
+        self.location
+    }
+
+    /// The error that it holds, such as for a job to return.
+    pub fn into_inner(self) -> Box<dyn std::error::Error + Send + Sync> {
+        self.cause
+    }
+}
+
+impl<E: Into<Box<Cause>>> From<E> for AnyError {
+    #[track_caller]
+    fn from(error: E) -> Self {
+        let cause = match error.into().downcast::<Error>().map(|error| *error) {
+            // The place in the callback says more than the call of `run`.
+            Ok(Error::Callback(inner)) => return inner,
+            Ok(other) => other.into(),
+            Err(other) => other,
+        };
+        Self { cause, location: Location::caller() }
+    }
+}
+
+impl std::ops::Deref for AnyError {
+    type Target = dyn std::error::Error + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.cause
+    }
+}
+
+impl fmt::Display for AnyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.cause, f)
+    }
+}
+
+impl fmt::Debug for AnyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = self.to_string();
+        for source in std::iter::successors(self.source(), |error| error.source()).map(ToString::to_string) {
+            // Many errors quote their source.
+            if !text.contains(&source) {
+                text = format!("{text}: {source}");
+            }
+        }
+        write!(f, "{text}\n    at {}", self.location)
+    }
+}
 
 /// What a callback returns. An error ends the run cleanly, and comes out of it as [`Error::Callback`].
 pub type Result<T = (), E = AnyError> = std::result::Result<T, E>;
 
-/// Why an app could not start or go on.
-#[derive(Debug, thiserror::Error)]
+/// Why an app could not start or go on. `Debug` gives the sentence too, since a failed `main` prints that.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no such host or GPU, or it refused a call.
@@ -31,7 +93,9 @@ pub enum Error {
     #[error(transparent)]
     Render(#[from] RenderError),
     /// The GPU was asked for while the app has none, or may not use it.
-    #[error("the GPU cannot be used now, since the app is paused or has no host")]
+    #[error(
+        "the GPU cannot be used now, since the app is paused or has no host: ask while `app.lifecycle()` is active"
+    )]
     NoGpu,
     /// An environment variable has a value that means nothing.
     #[error("{name} is {value:?}: set it to {expected}, or unset it")]
@@ -44,8 +108,14 @@ pub enum Error {
         expected: &'static str,
     },
     /// A callback returned this.
-    #[error(transparent)]
+    #[error("{0:?}")]
     Callback(AnyError),
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl Error {

@@ -45,6 +45,9 @@ pub trait Extension: 'static {
     fn finish(&mut self, app: &mut App) -> Result {
         Ok(())
     }
+
+    /// When the run ends with an error: after the last record, and before the host goes, unless it is lost.
+    fn failed(&mut self, app: &mut App, error: &Error) {}
 }
 
 /// Cancels a callback or an extension, from any thread. Dropping it cancels nothing.
@@ -94,5 +97,15 @@ impl App {
         extensions.retain(|entry| !entry.subscription.is_cancelled());
         self.extensions = extensions;
         outcome.map_err(Error::Callback)
+    }
+
+    /// Tells the extensions that have started. No other is started for this.
+    pub(crate) fn report_failure(&mut self, error: &Error) {
+        self.extensions.retain(|entry| entry.has_started);
+        let told = self.call(|extension, app| {
+            extension.failed(app, error);
+            Ok(())
+        });
+        debug_assert!(told.is_ok(), "only a start can fail");
     }
 }

@@ -1,13 +1,16 @@
 //! GPU work outside the frame: loads, picks and the app's own jobs.
 
-use std::path::PathBuf;
+use std::panic::Location;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
 use steadyframe_core::{Job, JobFailure, JobHandle, JobStep, Permit, Span, Spawner};
-use steadyframe_render::{Hit, RenderError, Renderer};
+use steadyframe_render::{Hit, MAX_PICKS, PendingPick, RenderError, Renderer};
 use steadyframe_scene::{Asset, ColorSpace, Environment, Model, Part, Progress, Ray, Texture};
 
 use crate::App;
+use crate::background::Pool;
 
 /// The part of a load's progress that decoding stands for. It only sets how evenly a bar moves.
 const DECODE_SHARE: f32 = 0.7;
@@ -18,37 +21,48 @@ impl App {
     /// Reads a glTF file on another thread and uploads it in slices. Once it is done, it is drawn in the frame in which
     /// it is spawned.
     pub fn load_model(&self, path: impl Into<PathBuf>) -> JobHandle<Model> {
-        let path = path.into();
-        let load = Load::new(move |progress| Ok(Model::load_with(path, progress)?));
+        let load = Load::model(self, path.into(), |model| model);
         self.spawn_job("a model's load", load.then(|renderer, model| preload(renderer, model).map(Some)))
     }
 
     /// Reads a PNG, JPEG or WebP file on another thread and uploads it in slices.
     pub fn load_texture(&self, path: impl Into<PathBuf>, color_space: ColorSpace) -> JobHandle<Asset<Texture>> {
-        let path = path.into();
-        let load = Load::new(move |_| Ok(Asset::new(Texture::load(path, color_space)?)));
+        let load =
+            Load::new(self, path.into(), file_size, move |path, _| Ok(Asset::new(Texture::load(path, color_space)?)));
         self.spawn_job("a texture's load", load.then(|renderer, texture| Ok(Some(renderer.preload_texture(texture)))))
     }
 
     /// Reads an `.hdr` file on another thread. Once it is made the scene's, it is prefiltered over some frames and then
     /// fades in.
     pub fn load_environment(&self, path: impl Into<PathBuf>) -> JobHandle<Asset<Environment>> {
-        let path = path.into();
-        self.spawn_job("an environment's load", Load::new(move |_| Ok(Asset::new(Environment::load(path)?))))
+        let load = Load::new(self, path.into(), file_size, |path, _| Ok(Asset::new(Environment::load(path)?)));
+        self.spawn_job("an environment's load", load)
     }
 
     /// Finds the nearest surface along a ray on the GPU, as a coming frame draws it, with its cut-outs.
     /// [`Scene::pick`](steadyframe_scene::Scene::pick) answers at once, from the triangles.
+    ///
+    /// A frame answers one pick. One that finds [`MAX_PICKS`] waiting fails.
+    #[track_caller]
     pub fn pick(&self, ray: Ray) -> JobHandle<Option<Hit>> {
-        let mut asked: Option<Receiver<Option<Hit>>> = None;
+        let (mut asked, place) = (None::<PendingPick>, Location::caller());
         self.spawn_job("a pick", move |renderer: &mut Renderer, _: &Permit, _: Span| {
-            match asked.as_ref().map(Receiver::try_recv) {
-                Some(Ok(hit)) => return Ok(JobStep::Done(hit)),
-                Some(Err(TryRecvError::Empty)) => {}
+            let answer = match asked.as_ref().map(|pick| pick.try_recv()) {
                 // The renderer that was asked has gone with its device.
-                None | Some(Err(TryRecvError::Disconnected)) => asked = Some(renderer.pick(ray.origin, ray.direction)),
+                None | Some(Err(TryRecvError::Disconnected)) => {
+                    asked.insert(renderer.pick(ray.origin, ray.direction)).try_recv()
+                }
+                Some(answer) => answer,
+            };
+            match answer {
+                Ok(hit) => Ok(JobStep::Done(hit)),
+                Err(TryRecvError::Empty) => Ok(waiting(0.0)),
+                Err(TryRecvError::Disconnected) => Err(format!(
+                    "the pick at {place} was refused, since {MAX_PICKS} are waiting and a frame answers one. Ask again \
+                     when the last has finished, or use `app.scene.pick`, which answers at once"
+                )
+                .into()),
             }
-            Ok(waiting(0.0))
         })
     }
 
@@ -57,12 +71,12 @@ impl App {
     /// After a lost device the steps go on with a new renderer. A job that keeps GPU resources compares
     /// [`Renderer::gpu`] with the one that it made them on.
     pub fn spawn_job<J: Job<Renderer>>(&self, name: &'static str, job: J) -> JobHandle<J::Output> {
-        self.jobs.spawner().spawn(name, job)
+        self.background.jobs.spawner().spawn(name, job)
     }
 
     /// Does what [`spawn_job`](Self::spawn_job) does, from any thread.
     pub fn spawner(&self) -> Spawner<Renderer> {
-        self.jobs.spawner().clone()
+        self.background.jobs.spawner().clone()
     }
 }
 
@@ -74,37 +88,71 @@ fn waiting<T>(progress: f32) -> JobStep<T> {
 pub(crate) fn upload(renderer: &mut Renderer, permit: &Permit, budget: Span) -> Result<JobStep<()>, JobFailure> {
     let before = renderer.progress();
     let after = renderer.upload(budget, permit)?;
-    let spent = if after.done == before.done { Span::ZERO } else { budget };
-    Ok(if after.is_done() { JobStep::Done(()) } else { JobStep::More { progress: after.fraction(), spent } })
+    // A last step cannot say what it cost, so one that has uploaded anything is not the last.
+    Ok(match (before.is_done(), after == before) {
+        (true, _) => JobStep::Done(()),
+        (false, true) => waiting(after.fraction()),
+        (false, false) => JobStep::More { progress: after.fraction(), spent: budget },
+    })
 }
 
 pub(crate) fn preload(renderer: &mut Renderer, model: &Model) -> Result<steadyframe_render::Progress, RenderError> {
     renderer.preload(&model.parts().cloned().collect::<Vec<Part>>())
 }
 
+/// A file that cannot be read is its decoder's to report.
+fn file_size(path: &Path) -> u64 {
+    std::fs::metadata(path).map_or(0, |metadata| metadata.len())
+}
+
+/// A small glTF file may name large buffers and pictures.
+fn model_size(path: &Path) -> u64 {
+    let own = file_size(path);
+    let named = if Pool::is_small(own) { Model::named_files(path).unwrap_or_default() } else { Vec::new() };
+    named.iter().fold(own, |sum, file| sum.saturating_add(file_size(file)))
+}
+
 /// Asks the renderer for a value's GPU copy, if it has one, and says how far that is. It is called at each step, so a new
 /// renderer is asked too.
 type Preload<T> = fn(&mut Renderer, &T) -> Result<Option<steadyframe_render::Progress>, RenderError>;
 
-/// A value that a thread decodes and the renderer then uploads. Dropping it stops both.
+/// A value that the pool decodes and the renderer then uploads. Dropping it stops both.
 pub(crate) struct Load<T> {
     decoding: Progress,
     arrival: Receiver<Result<T, JobFailure>>,
+    /// A load that is dropped while it is queued is never decoded.
+    _wanted: Arc<()>,
     decoded: Option<T>,
     preload: Preload<T>,
-    /// The most so far: the renderer's share falls when another load joins.
+    /// The most so far: a new renderer starts the upload again.
     progress: f32,
 }
 
 impl<T: Send + 'static> Load<T> {
-    pub fn new(decode: impl FnOnce(&Progress) -> Result<T, JobFailure> + Send + 'static) -> Self {
-        let ((sender, arrival), decoding) = (mpsc::channel(), Progress::new());
-        let (reply, watched) = (sender.clone(), decoding.clone());
-        let thread = std::thread::Builder::new().name("load".into());
-        if let Err(error) = thread.spawn(move || drop(reply.send(decode(&watched)))) {
-            drop(sender.send(Err(error.into())));
-        }
-        Self { decoding, arrival, decoded: None, preload: |_, _| Ok(None), progress: 0.0 }
+    /// Decodes `path` in the pool. `size` says how many bytes that reads.
+    fn new(
+        app: &App,
+        path: PathBuf,
+        size: fn(&Path) -> u64,
+        decode: impl FnOnce(&Path, &Progress) -> Result<T, JobFailure> + Send + 'static,
+    ) -> Self {
+        let ((reply, arrival), decoding) = (mpsc::channel(), Progress::new());
+        let (pool, watched, wanted) = (app.background.pool.clone(), decoding.clone(), Arc::new(()));
+        let is_wanted = Arc::downgrade(&wanted);
+        // Even a file's size can be slow to get, so the loop does not ask for it.
+        app.background.pool.spawn(0, move || {
+            pool.spawn(size(&path), move || {
+                if is_wanted.strong_count() > 0 {
+                    reply.send(decode(&path, &watched)).ok();
+                }
+            });
+        });
+        Self { decoding, arrival, _wanted: wanted, decoded: None, preload: |_, _| Ok(None), progress: 0.0 }
+    }
+
+    /// A model, and what `finish` makes of it off the loop's thread.
+    pub fn model(app: &App, path: PathBuf, finish: fn(Model) -> T) -> Self {
+        Self::new(app, path, model_size, move |path, progress| Ok(finish(Model::load_with(path, progress)?)))
     }
 
     fn then(mut self, preload: Preload<T>) -> Self {
@@ -120,7 +168,9 @@ impl<T: Send + 'static> Job<Renderer> for Load<T> {
         let value = match self.decoded.take().map_or_else(|| self.arrival.try_recv(), |value| Ok(Ok(value))) {
             Ok(decoded) => decoded?,
             Err(TryRecvError::Empty) => return Ok(waiting(self.decoding.fraction() * DECODE_SHARE)),
-            Err(TryRecvError::Disconnected) => return Err("the thread that read the file has died".into()),
+            Err(TryRecvError::Disconnected) => {
+                return Err("the file's decoder has panicked, or has no thread to run on".into());
+            }
         };
         let Some(upload) = (self.preload)(renderer, &value)?.filter(|upload| !upload.is_done()) else {
             return Ok(JobStep::Done(value));

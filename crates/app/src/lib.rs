@@ -22,6 +22,7 @@
 //! With a renderer of your own, take `steadyframe-core` and one host in place of this crate.
 
 mod app;
+mod background;
 mod callbacks;
 mod error;
 mod extension;
@@ -48,9 +49,9 @@ pub use error::{AnyError, Error, Result};
 pub use extension::{Extension, Subscription};
 pub use fixed::{FixedTime, Interpolated};
 pub use grab::Grabbable;
-pub use hosts::GpuHost;
 #[cfg(feature = "window")]
 pub use hosts::Overlay;
+pub use hosts::{GpuHost, Timeline};
 pub use input::Input;
 #[cfg(feature = "window")]
 pub use input::{Mouse, Switches};

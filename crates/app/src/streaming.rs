@@ -249,10 +249,9 @@ impl Extension for Streaming {
 }
 
 fn decode(app: &App, path: Arc<Path>) -> Stage {
-    let load = Load::new(move |progress| {
-        let model = Model::load_with(path, progress)?;
+    let load = Load::model(app, path.to_path_buf(), |model| {
         let bytes = gpu_bytes(&model);
-        Ok((model, bytes))
+        (model, bytes)
     });
     Stage::Decoding(CancelOnDrop(app.spawn_job("streaming", load)))
 }

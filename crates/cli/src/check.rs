@@ -46,7 +46,10 @@ struct Report {
 pub fn run(mut args: view::Args, output: &Output) -> Result<(), Failure> {
     args.seconds.get_or_insert(Tour::PERIOD.as_secs_f32());
     args.no_ui = true;
-    let run = view::tour(&args, output)?;
+    view::tour(&args, output, print)
+}
+
+fn print(output: &Output, run: Summary) -> Result<(), Failure> {
     let drawn = run.frames.drawn;
     let checks = [
         clock_bases(run.clock_offset_ms, run.host),

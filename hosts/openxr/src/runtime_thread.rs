@@ -73,7 +73,11 @@ impl RuntimeThread {
     }
 
     /// A call in a running session.
-    pub fn call<T: Send + 'static>(&self, name: &str, call: impl FnOnce() -> T + Send + 'static) -> Result<T, TimedOut> {
+    pub fn call<T: Send + 'static>(
+        &self,
+        name: &str,
+        call: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, TimedOut> {
         self.run(name, |timeouts| timeouts.call, call)
     }
 

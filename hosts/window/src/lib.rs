@@ -21,11 +21,17 @@
 //! }
 //! ```
 
+// The integration tests' rig, which a unit test shares, names the crate.
+#[cfg(all(test, feature = "wgpu", target_os = "linux"))]
+extern crate self as steadyframe_window;
+
 mod camera;
+pub mod display_loss;
 mod host;
 #[cfg(feature = "wgpu")]
 mod mirror;
 mod pane;
+mod presenter;
 #[cfg(feature = "wgpu")]
 mod surface;
 mod swapchain;

@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use steadyframe_core::{Host, HostError, Permit, Take};
-use steadyframe_gpu::{Gpu, Target};
+use steadyframe_core::{HostError, Lifecycle, Permit, Take};
+use steadyframe_gpu::{Gpu, Requirements, Target};
 use steadyframe_vsync::Vsync;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
+use crate::presenter::Presenter;
 use crate::surface::Role;
-use crate::{WindowHost, WindowSurface};
+use crate::{Swapchain, WindowSurface};
 
-/// A window on a headset's device. It has no loop, and never waits for its display: when it is hidden, or its monitor
-/// has had a frame for this refresh, it has no target to give.
+/// A window beside a headset. It has no loop, and never waits for a refresh: when it is hidden, or its monitor has had
+/// a frame for this refresh, it has no target to give.
+///
+/// A present or a resize still waits for the display server, with the device's queue locked. To keep that from the
+/// headset, run the mirror on a thread of its own, [with its own device](Self::with_own_device).
 ///
 /// ```
 /// # use steadyframe_core::{HostError, Permit};
@@ -25,7 +29,7 @@ use crate::{WindowHost, WindowSurface};
 /// }
 /// ```
 pub struct Mirror {
-    host: WindowHost,
+    presenter: Presenter<WindowSurface>,
     frames: u64,
 }
 
@@ -34,34 +38,48 @@ impl Mirror {
     pub fn new(window: Arc<Window>, gpu: &Gpu) -> Result<Self, HostError> {
         let vsync = Vsync::new(window.clone());
         let surface = WindowSurface::on(window.clone(), gpu, Role::Mirror)?;
-        Ok(Self { host: WindowHost::from_parts(vsync, window, surface), frames: 0 })
+        Ok(Self { presenter: Presenter::new(vsync, window, surface), frames: 0 })
+    }
+
+    /// Like [`Mirror::new`], on a device that nothing else uses.
+    pub fn with_own_device(window: Arc<Window>) -> Result<Self, HostError> {
+        let mut vsync = Vsync::new(window.clone());
+        let surface =
+            WindowSurface::with_own_device(window.clone(), &mut vsync, &Requirements::default(), Role::Mirror)?;
+        Ok(Self { presenter: Presenter::new(vsync, window, surface), frames: 0 })
     }
 
     /// Takes every event of this window.
     pub fn handle_event(&mut self, event: &WindowEvent) {
-        self.host.handle_event(event);
+        self.presenter.handle_event(event);
     }
 
     /// The window.
     pub fn window(&self) -> &Arc<Window> {
-        self.host.window()
+        &self.presenter.swapchain.window
+    }
+
+    /// The device that its targets are on.
+    pub fn gpu(&self) -> &Gpu {
+        &self.presenter.swapchain.gpu
     }
 
     /// The format of every target.
     pub fn format(&self) -> wgpu::TextureFormat {
-        self.host.format()
+        self.presenter.swapchain.format()
     }
 
     /// A target, if the window wants a frame now. Do not hold the queue's lock. After an error, drop the mirror: the
     /// device is not harmed.
     pub fn acquire(&mut self, permit: &Permit) -> Result<Option<Target>, HostError> {
-        self.frames += 1;
-        let wanted = self.host.status()?.running && matches!(self.host.take(self.frames)?, Take::Frame(_));
-        if wanted { self.host.acquire(permit) } else { Ok(None) }
+        let is_seen = self.presenter.lifecycle()? == Lifecycle::Active;
+        let is_due = is_seen && matches!(self.presenter.next_refresh()?, Take::Frame(_));
+        if is_due { self.presenter.swapchain.acquire(permit) } else { Ok(None) }
     }
 
     /// Shows the target, once its work has been submitted and the queue's lock is let go.
     pub fn present(&mut self, permit: &Permit) -> Result<(), HostError> {
-        self.host.present(permit)
+        self.frames += 1;
+        self.presenter.present(self.frames, permit)
     }
 }

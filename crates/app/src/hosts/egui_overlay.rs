@@ -1,26 +1,75 @@
-//! egui as a window's overlay.
+//! egui as a window's overlay. The window's thread gathers the input and paints; the app's runs the interface.
+
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use egui::epaint::ClippedPrimitive;
-use egui::{TexturesDelta, ViewportId};
+use egui::{PlatformOutput, RawInput, TexturesDelta, ViewportId};
 use steadyframe_core::Permit;
 use steadyframe_gpu::{Gpu, Target};
 use winit::event::WindowEvent;
 use winit::window::Window;
 
-use super::desktop;
-use crate::{App, Overlay, Result};
+use super::overlay;
+use crate::{App, Overlay};
 
 impl App {
     /// Shows an egui interface over the window's picture, or the mirror's. Set it before the run.
     ///
-    /// After a lost device egui starts afresh, with an empty memory.
-    pub fn on_ui(&mut self, show: impl FnMut(&mut App, &mut egui::Ui) + 'static) {
-        self.set_overlay(EguiOverlay { show, session: None });
+    /// After the window's device is lost egui starts afresh, with an empty memory.
+    pub fn on_ui(&mut self, mut show: impl FnMut(&mut App, &mut egui::Ui) + 'static) {
+        let (requests, inbox) = mpsc::channel();
+        self.set_overlay(EguiOverlay { requests, session: None }, move |app| {
+            inbox.try_iter().take(1).for_each(|request: Request| request.answer(|ui| show(app, ui)));
+            Ok(())
+        });
     }
 }
 
-struct EguiOverlay<F> {
-    show: F,
+/// Asks the app's thread for one pass of the interface.
+struct Request {
+    context: egui::Context,
+    input: RawInput,
+    reply: Sender<Answer>,
+}
+
+struct Answer {
+    shapes: Vec<ClippedPrimitive>,
+    textures: Textures,
+    platform: PlatformOutput,
+    pixels_per_point: f32,
+    uncovered: egui::Rect,
+}
+
+/// Changes that may be dropped unapplied, which egui's own type asserts against.
+struct Textures(TexturesDelta);
+
+impl Drop for Textures {
+    fn drop(&mut self) {
+        self.0.clear();
+    }
+}
+
+impl Request {
+    fn answer(self, mut show: impl FnMut(&mut egui::Ui)) {
+        let mut uncovered = egui::Rect::EVERYTHING;
+        let output = self.context.run_ui(self.input, |ui| {
+            show(ui);
+            uncovered = ui.available_rect_before_wrap();
+        });
+        let answer = Answer {
+            shapes: self.context.tessellate(output.shapes, output.pixels_per_point),
+            textures: Textures(output.textures_delta),
+            platform: output.platform_output,
+            pixels_per_point: output.pixels_per_point,
+            uncovered,
+        };
+        // The window may have gone meanwhile.
+        self.reply.send(answer).ok();
+    }
+}
+
+struct EguiOverlay {
+    requests: Sender<Request>,
     session: Option<Session>,
 }
 
@@ -29,8 +78,11 @@ struct Session {
     gpu: Gpu,
     input: egui_winit::State,
     painter: Option<egui_wgpu::Renderer>,
+    /// The pass that is under way. There is one at a time, so input never queues.
+    awaited: Option<Receiver<Answer>>,
     shapes: Vec<ClippedPrimitive>,
-    textures: TexturesDelta,
+    /// What the last pass wants of the window, such as a cursor.
+    platform: Option<PlatformOutput>,
     pixels_per_point: f32,
     /// Where the pointer is, and the part of the window that no panel covers, in points.
     pointer: egui::Pos2,
@@ -43,19 +95,29 @@ impl Session {
         let side = Some(gpu.device().limits().max_texture_dimension_2d as usize);
         let input =
             egui_winit::State::new(context, ViewportId::ROOT, window, Some(pixels_per_point), window.theme(), side);
-        let ((shapes, textures, pointer), uncovered) = (Default::default(), egui::Rect::EVERYTHING);
-        Self { gpu: gpu.clone(), input, painter: None, shapes, textures, pixels_per_point, pointer, uncovered }
+        Self {
+            gpu: gpu.clone(),
+            input,
+            painter: None,
+            awaited: None,
+            shapes: Vec::new(),
+            platform: None,
+            pixels_per_point,
+            pointer: egui::Pos2::ZERO,
+            uncovered: egui::Rect::EVERYTHING,
+        }
+    }
+
+    /// Takes over the awaited pass if it has come, and gives its changes to the textures.
+    fn collect(&mut self) -> Option<Textures> {
+        let answer = self.awaited.as_ref()?.try_recv().ok()?;
+        (self.awaited, self.shapes, self.platform) = (None, answer.shapes, Some(answer.platform));
+        (self.pixels_per_point, self.uncovered) = (answer.pixels_per_point, answer.uncovered);
+        Some(answer.textures)
     }
 }
 
-impl Drop for Session {
-    // egui asserts that its last changes were applied.
-    fn drop(&mut self) {
-        self.textures.clear();
-    }
-}
-
-impl<F: FnMut(&mut App, &mut egui::Ui) + 'static> Overlay for EguiOverlay<F> {
+impl Overlay for EguiOverlay {
     fn window_event(&mut self, window: &Window, event: &WindowEvent) -> bool {
         let Some(session) = &mut self.session else { return false };
         if let WindowEvent::CursorMoved { position, .. } = event {
@@ -67,29 +129,27 @@ impl<F: FnMut(&mut App, &mut egui::Ui) + 'static> Overlay for EguiOverlay<F> {
             || (is_pointers && !session.uncovered.contains(session.pointer))
     }
 
-    fn update(&mut self, app: &mut App, window: &Window) -> Result {
-        let Some(gpu) = app.gpu() else { return Ok(()) };
+    fn update(&mut self, window: &Window, gpu: &Gpu) {
         self.session.take_if(|session| session.gpu != *gpu);
         let session = self.session.get_or_insert_with(|| Session::new(gpu, window));
-        let context = session.input.egui_ctx().clone();
-        let output = context.run_ui(session.input.take_egui_input(window), |ui| {
-            (self.show)(app, ui);
-            session.uncovered = ui.available_rect_before_wrap();
-        });
-        session.input.handle_platform_output(window, output.platform_output);
-        session.shapes = context.tessellate(output.shapes, output.pixels_per_point);
-        session.textures.append(output.textures_delta);
-        session.pixels_per_point = output.pixels_per_point;
-        Ok(())
+        if let Some(platform) = session.platform.take() {
+            session.input.handle_platform_output(window, platform);
+        }
+        if session.awaited.is_none() {
+            let (reply, answer) = mpsc::channel();
+            let (context, input) = (session.input.egui_ctx().clone(), session.input.take_egui_input(window));
+            session.awaited = self.requests.send(Request { context, input, reply }).ok().map(|()| answer);
+        }
     }
 
     fn draw(&mut self, gpu: &Gpu, target: &Target, permit: &Permit) {
         let Some(session) = self.session.as_mut().filter(|session| session.gpu == *gpu) else { return };
+        let mut textures = session.collect().unwrap_or(Textures(TexturesDelta::default()));
         let (device, queue) = (gpu.device(), gpu.queue(permit));
         let painter = session
             .painter
             .get_or_insert_with(|| egui_wgpu::Renderer::new(device, target.format(), Default::default()));
-        for (id, changes) in session.textures.set.drain() {
+        for (id, changes) in textures.0.set.drain() {
             changes.iter().for_each(|change| painter.update_texture(device, &queue, id, change));
         }
         let screen =
@@ -97,10 +157,10 @@ impl<F: FnMut(&mut App, &mut egui::Ui) + 'static> Overlay for EguiOverlay<F> {
         let mut encoder = device.create_command_encoder(&Default::default());
         let mut commands = painter.update_buffers(device, &queue, &mut encoder, &session.shapes, &screen);
         commands.push(encoder.finish());
-        commands.push(desktop::pass(gpu, target, wgpu::LoadOp::Load, |pass| {
+        commands.push(overlay::pass(gpu, target, wgpu::LoadOp::Load, |pass| {
             painter.render(pass, &session.shapes, &screen)
         }));
         queue.submit(commands);
-        session.textures.free.drain().for_each(|id| painter.free_texture(&id));
+        textures.0.free.drain().for_each(|id| painter.free_texture(&id));
     }
 }

@@ -10,17 +10,21 @@ mod headless;
 mod mirror;
 #[cfg(feature = "openxr")]
 mod openxr;
+#[cfg(feature = "window")]
+mod overlay;
 #[cfg(all(feature = "visionos", target_os = "visionos"))]
 mod visionos;
 #[cfg(feature = "window")]
 mod window;
 
-use steadyframe_core::{Host, HostError, Stats};
+use steadyframe_core::{Host, HostError, Instant, Span, Stats, system_clock};
 use steadyframe_gpu::{Gpu, Target};
 use steadyframe_scene::Environment;
 
 #[cfg(feature = "window")]
-pub use self::desktop::Overlay;
+pub use self::overlay::Overlay;
+#[cfg(feature = "window")]
+pub(crate) use self::overlay::OverlayParts;
 use crate::{App, Error, HostChoice};
 
 /// A host that has opened a device for the renderer. Implement it to [`start`](App::start) on a host of your own.
@@ -42,6 +46,34 @@ pub trait GpuHost: Host<Target = Target> {
     /// first frame does not wait for shaders.
     fn stand_in(&self) -> Option<Target> {
         None
+    }
+
+    /// The clock that times a recovery once this host is lost. A host on a virtual clock gives that.
+    fn timeline(&self) -> Box<dyn Timeline> {
+        Box::new(SystemTimeline { offset: self.now() - system_clock::now() })
+    }
+}
+
+/// A host's clock, which outlives the host.
+pub trait Timeline {
+    /// The present instant.
+    fn now(&self) -> Instant;
+
+    /// Blocks until `instant`.
+    fn sleep_until(&mut self, instant: Instant);
+}
+
+struct SystemTimeline {
+    offset: Span,
+}
+
+impl Timeline for SystemTimeline {
+    fn now(&self) -> Instant {
+        system_clock::now() + self.offset
+    }
+
+    fn sleep_until(&mut self, instant: Instant) {
+        system_clock::sleep_until(instant - self.offset);
     }
 }
 
@@ -79,7 +111,9 @@ impl App {
         while let Some((_, attempt)) = hosts.next() {
             match attempt(self) {
                 Attempt::Ran(outcome) => return *outcome,
-                Attempt::Refused(_, error) if hosts.peek().is_none() => return Err(error.into()),
+                Attempt::Refused(app, error) if hosts.peek().is_none() || app.stop.is_requested() => {
+                    return Err(error.into());
+                }
                 Attempt::Refused(app, error) => {
                     tracing::info!("trying the next host, since {error}");
                     self = *app;

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use steadyframe_core::Stats;
+use steadyframe_core::{HostError, Stats};
 use steadyframe_gpu::{Gpu, Target};
 use steadyframe_render::Renderer;
-use steadyframe_window::{Camera, WindowHost};
+use steadyframe_window::{Camera, WindowHost, display_loss};
 use winit::event::WindowEvent;
+use winit::event_loop::EventLoop;
 use winit::window::Window;
 
-use super::desktop::{self, NoTenant, Screen, Tenant};
-use super::{Attempt, GpuHost};
+use super::desktop::{self, WindowHandler};
+use super::{Attempt, GpuHost, OverlayParts};
 use crate::{App, Error, Options, Running, Turn};
 
 impl GpuHost for WindowHost {
@@ -25,55 +26,110 @@ impl GpuHost for WindowHost {
 
 pub(super) fn attempt(app: App) -> Attempt {
     let Options { name, size, .. } = app.options.clone();
-    match desktop::run(&name, size, app, move_in) {
-        Ok(stats) => Attempt::Ran(Box::new(Ok(stats))),
-        Err(NoTenant::Failed(error)) => Attempt::Ran(Box::new(Err(error))),
-        Err(NoTenant::Refused(app, error)) => Attempt::Refused(app, error),
+    let mut window = MainWindow::Opening(Box::new(app));
+    desktop::run(EventLoop::builder(), &name, size, &mut window);
+    match window {
+        MainWindow::Ended(attempt) => attempt,
+        _ => unreachable!("`closing` is always called"),
     }
 }
 
-fn move_in(app: App, window: Arc<Window>) -> Result<Running<WindowHost>, NoTenant<App>> {
-    let connect = move |requirements: &_| WindowHost::new(window.clone(), requirements);
-    match connect(&Renderer::requirements()) {
-        Ok(host) => Running::new(app, host, Box::new(connect)).map_err(NoTenant::Failed),
-        Err(error) => Err(NoTenant::Refused(Box::new(app), error)),
+enum MainWindow {
+    Opening(Box<App>),
+    Open(Box<Open>),
+    Ended(Attempt),
+}
+
+struct Open {
+    overlay: Option<OverlayParts>,
+    running: Running<WindowHost>,
+    window: Arc<Window>,
+}
+
+impl MainWindow {
+    fn ended(outcome: Result<Stats, Error>) -> Self {
+        Self::Ended(Attempt::Ran(Box::new(outcome)))
+    }
+
+    /// Leaves the outcome that holds if winit panics before another is set.
+    fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::ended(Err(display_loss::destroyed().into())))
     }
 }
 
-impl Tenant for Running<WindowHost> {
-    fn app(&mut self) -> &mut App {
-        self.app()
+impl WindowHandler for MainWindow {
+    fn opened(&mut self, window: Arc<Window>) -> Result<(), HostError> {
+        let (size, shown) = (window.inner_size(), window.clone());
+        let connect = move |requirements: &_| WindowHost::new(shown.clone(), requirements);
+        let host = connect(&Renderer::requirements())?;
+        if let Self::Opening(mut app) = self.take() {
+            app.input.hear(&WindowEvent::Resized(size), false);
+            *self = match Running::new(*app, host, Box::new(connect)) {
+                Ok(mut running) => {
+                    Self::Open(Box::new(Open { overlay: running.app().overlay.take(), running, window }))
+                }
+                Err(error) => Self::ended(Err(error)),
+            };
+        }
+        Ok(())
     }
 
     fn window_event(&mut self, event: &WindowEvent) {
-        if let Some(host) = self.host() {
+        let Self::Open(open) = self else { return };
+        let Open { overlay, running, window } = &mut **open;
+        let consumed = overlay.as_mut().is_some_and(|(overlay, _)| overlay.window_event(window, event));
+        running.app().hear_window(event, consumed);
+        if let Some(host) = running.host() {
             host.handle_event(event);
         }
     }
 
     fn set_suspended(&mut self, is_suspended: bool) {
-        match self.host() {
+        let Self::Open(open) = self else { return };
+        match open.running.host() {
             Some(host) if is_suspended => host.suspended(),
             Some(host) => host.resumed(),
             None => {}
         }
     }
 
-    fn turn(&mut self, screen: &mut Screen) -> Result<Turn, Error> {
-        // The camera's place comes from the scene, as it does on a headset.
-        let camera = Camera { vertical_fov: self.app().field_of_view, ..Camera::default() };
-        if let Some(host) = self.host() {
-            host.set_camera(camera);
-        }
-        let turn = self.turn_with(&mut |frame| screen.draw_overlay(frame.gpu, frame.target, frame.permit))?;
-        // For the next frame, so that it is no part of any frame's way to the display.
-        if turn == Turn::Frame {
-            screen.update_overlay(self.app())?;
-        }
-        Ok(turn)
+    fn turn(&mut self) -> Result<Turn, HostError> {
+        let Self::Open(open) = self else { return Ok(Turn::Exit) };
+        Ok(open.turn().unwrap_or_else(|error| {
+            *self = Self::ended(Err(error));
+            Turn::Exit
+        }))
     }
 
-    fn finish(self) -> Result<Stats, Error> {
-        self.finish()
+    fn closing(&mut self, outcome: Result<(), HostError>) {
+        *self = match (self.take(), outcome) {
+            (Self::Opening(app), outcome) => {
+                let cause = outcome.err().unwrap_or(HostError::Unavailable("the window was never opened".into()));
+                Self::Ended(Attempt::Refused(app, cause))
+            }
+            (Self::Open(open), Ok(())) => Self::ended(open.running.finish()),
+            (Self::Open(open), Err(cause)) => Self::ended(Err(open.running.lose_for_good(cause))),
+            (ended @ Self::Ended(_), _) => ended,
+        };
+    }
+}
+
+impl Open {
+    fn turn(&mut self) -> Result<Turn, Error> {
+        let Self { overlay, running, window } = self;
+        // The camera's place comes from the scene, as it does on a headset.
+        let camera = Camera { vertical_fov: running.app().field_of_view, ..Camera::default() };
+        if let Some(host) = running.host() {
+            host.set_camera(camera);
+        }
+        let turn = running.turn_with(&mut |frame| {
+            overlay.iter_mut().for_each(|(overlay, _)| overlay.draw(frame.gpu, frame.target, frame.permit));
+        })?;
+        // For the next frame, so that it is no part of any frame's way to the display.
+        if let (Turn::Frame, Some((overlay, between_frames)), Some(gpu)) = (turn, overlay, running.app().gpu()) {
+            overlay.update(window, gpu);
+            between_frames(running.app()).map_err(|error| running.fail(Error::Callback(error)))?;
+        }
+        Ok(turn)
     }
 }

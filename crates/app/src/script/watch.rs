@@ -1,12 +1,19 @@
-//! Notices that a file was saved. The reading is done off the loop's thread.
+//! Notices that a file was saved, through the system's notifications. The reading is done off the loop's thread.
 
+use std::cell::RefCell;
 use std::io;
-use std::path::Path;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
 
-/// A change counts once two looks agree, so that a file is not taken half-written. Longer, and a save is felt to lag.
-const LOOK_EVERY: Duration = Duration::from_millis(100);
+use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use crate::background::Pool;
+
+/// The debounce: a file is read once it has been left alone for so long, and so not half-written. Longer, and a save is
+/// felt to lag.
+const QUIET: Duration = Duration::from_millis(100);
 /// Some 25,000 lines. A larger file is not a script, and compiling it would stop the loop for a long time.
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -25,32 +32,70 @@ pub fn read(path: &Path) -> Reading {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
+/// When a file was last changed, until it is read.
+type Change = Mutex<Option<Instant>>;
+/// Each path that notifications may give for a watched file.
+type Names = Mutex<Vec<(PathBuf, Weak<Change>)>>;
+
+// Neither kind of value can be left half-changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Watches any number of files, on one thread.
+pub struct Watcher {
+    system: RefCell<RecommendedWatcher>,
+    names: Arc<Names>,
+}
+
 pub struct Watch {
-    saves: Receiver<Reading>,
-    /// The thread ends with this.
-    _alive: Sender<()>,
+    path: PathBuf,
+    change: Arc<Change>,
+    reading: Option<Receiver<Reading>>,
+}
+
+impl Watcher {
+    pub fn new() -> notify::Result<Self> {
+        let names = Arc::<Names>::default();
+        let watched = names.clone();
+        let system = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            // Reading a file is an event too.
+            let Some(event) = event.ok().filter(|event| !event.kind.is_access()) else { return };
+            let names = lock(&watched);
+            let changed = names.iter().filter(|(name, _)| event.need_rescan() || event.paths.contains(name));
+            changed.filter_map(|(_, change)| change.upgrade()).for_each(|change| *lock(&change) = Some(Instant::now()));
+        })?;
+        Ok(Self { system: RefCell::new(system), names })
+    }
+
+    /// `real` is `path` with its links resolved. A save may replace either the link or what it leads to.
+    pub fn watch(&self, path: &Path, real: PathBuf) -> notify::Result<Watch> {
+        let change = Arc::<Change>::default();
+        let link = path
+            .parent()
+            .zip(path.file_name())
+            .map(|(folder, name)| Ok::<_, io::Error>(folder.canonicalize()?.join(name)));
+        for name in link.transpose()?.filter(|link| *link != real).into_iter().chain([real]) {
+            // The folder, since many editors save by putting a new file in the place of the old.
+            self.system.borrow_mut().watch(name.parent().unwrap_or(&name), RecursiveMode::NonRecursive)?;
+            let mut names = lock(&self.names);
+            names.retain(|(_, change)| change.strong_count() > 0);
+            names.push((name, Arc::downgrade(&change)));
+        }
+        Ok(Watch { path: path.to_owned(), change, reading: None })
+    }
 }
 
 impl Watch {
-    /// `text` is what the file is known to hold.
-    pub fn start(path: &Path, text: String) -> io::Result<Self> {
-        let ((save, saves), (alive, ended)) = (mpsc::channel(), mpsc::channel());
-        let path = std::path::absolute(path)?;
-        let (mut told, mut seen) = (Ok(text.clone()), Ok(text));
-        std::thread::Builder::new().name("script watch".into()).spawn(move || {
-            while ended.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
-                let before = std::mem::replace(&mut seen, read(&path));
-                if seen == before && seen != told {
-                    told = before;
-                    drop(save.send(told.clone()));
-                }
-            }
-        })?;
-        Ok(Self { saves, _alive: alive })
-    }
-
-    /// The newest version since the last call.
-    pub fn saved(&self) -> Option<Reading> {
-        self.saves.try_iter().last()
+    /// What the file holds, once after each save.
+    pub fn saved(&mut self, pool: &Pool) -> Option<Reading> {
+        if lock(&self.change).take_if(|at| at.elapsed() >= QUIET).is_some() {
+            let ((reply, reading), path) = (mpsc::channel(), self.path.clone());
+            pool.spawn(MAX_BYTES, move || drop(reply.send(read(&path))));
+            self.reading = Some(reading);
+        }
+        let text = self.reading.as_ref()?.try_recv().ok()?;
+        self.reading = None;
+        Some(text)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::mpsc;
 
 use steadyframe::core::{JobError, Permit};
 use steadyframe::prelude::*;
-use steadyframe::render::Renderer;
+use steadyframe::render::{MAX_PICKS, Renderer};
 use steadyframe::scene::{ColorSpace, TextureMap};
 
 use crate::files;
@@ -118,6 +118,29 @@ fn a_pick_that_is_asked_for_in_a_pause_is_answered_after_it() {
     let hit = hit.take().unwrap().unwrap().unwrap();
     assert!(hit.entity == marker && (hit.distance - 1.0).abs() < 1e-3, "{hit:?}");
     assert_eq!(miss.take().unwrap().unwrap(), None);
+}
+
+#[test]
+fn picks_that_come_faster_than_frames_are_refused_with_a_sentence_and_none_waits_long() {
+    let mut app = rig::app();
+    app.scene.spawn((rig::marker(0.5), AHEAD));
+    let (mut rig, ray) = (Rig::start(app), Ray::new(Vec3::ZERO, Vec3::NEG_Z));
+    let first = rig.app().pick(ray);
+    rig.until(|_| first.is_finished());
+    let mut picks = Vec::new();
+    for _ in 0..MAX_PICKS * 2 {
+        picks.extend([(); 3].map(|()| rig.app().pick(ray)));
+        rig.frames(1);
+        assert!(picks.iter().filter(|pick| !pick.is_finished()).count() <= MAX_PICKS + 3);
+    }
+    let refusal = picks.iter().find_map(|pick| pick.take()?.err()).unwrap().to_string();
+    assert!(refusal.contains(file!()) && refusal.contains("app.scene.pick"), "{refusal}");
+
+    // Those that are cancelled give up their places.
+    picks.iter().for_each(|pick| pick.cancel());
+    let last = rig.app().pick(ray);
+    rig.frames(5);
+    assert!(last.take().unwrap().unwrap().is_some());
 }
 
 #[test]

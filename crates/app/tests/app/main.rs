@@ -1,5 +1,6 @@
 //! The whole engine over the real GPU, on a display whose clock is virtual.
 
+mod errors;
 mod files;
 mod hands;
 mod jobs;

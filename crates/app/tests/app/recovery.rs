@@ -1,5 +1,6 @@
 //! After a loss, the app is rebuilt from its scene.
 
+use steadyframe::core::FrameRecord;
 use steadyframe::prelude::*;
 use steadyframe::{Error, Turn};
 
@@ -41,19 +42,69 @@ fn a_lost_runtime_and_then_a_lost_device_leave_the_picture_the_game_time_and_the
     assert!(frames.balances() && frames.taken == taken, "{frames}");
 }
 
+/// Notes the frames that had been recorded when the run failed.
+struct Witness(Log<u64>, u64);
+
+impl Extension for Witness {
+    fn record(&mut self, _: &mut App, _: &FrameRecord) -> steadyframe::Result {
+        self.1 += 1;
+        Ok(())
+    }
+
+    fn failed(&mut self, _: &mut App, _: &Error) {
+        self.0.push(self.1).expect("a log takes all");
+    }
+}
+
 #[test]
-fn a_host_that_stays_away_ends_the_run_with_both_causes() {
-    let mut app = rig::app();
-    app.options.patience = Span::from_millis(300);
+fn a_host_that_stays_away_is_tried_each_second_and_then_ends_the_run_with_both_causes() {
+    let (mut app, (failures, failure)) = (rig::app(), Log::pair());
+    app.add_extension(Witness(failure, 0));
     let mut rig = Rig::start(app);
-    rig.frames(1);
+    rig.frames(4);
     rig.display().is_down = true;
-    let error = rig.running.run().unwrap_err();
+    let lost = rig.display().now;
+    let error = rig.end().unwrap_err();
     assert!(matches!(error, Error::Lost { .. }));
     assert!(
         ["the cable is out", "no headset is plugged in"].iter().all(|cause| error.to_string().contains(cause)),
         "{error}"
     );
+    let display = rig.display();
+    assert_eq!(display.now - lost, Span::from_secs(30));
+    assert_eq!(display.connects[1..], (0..30).map(|second| lost + Span::from_secs(second)).collect::<Vec<_>>());
+    assert_eq!(failures.take(), [4]);
+}
+
+#[test]
+fn a_host_that_fails_at_once_is_not_tried_for_ever_and_one_that_settled_gets_new_patience() {
+    let mut app = rig::app();
+    app.options.patience = Span::from_secs(2);
+    let mut rig = Rig::start(app);
+    rig.display().is_down = true;
+    rig.until(|app| app.gpu().is_none());
+    rig.display().is_down = false;
+    rig.frames(1);
+    rig.pause(Lifecycle::Hidden, Span::from_secs(4));
+
+    rig.display().is_flaky = true;
+    let lost = rig.display().now;
+    assert!(matches!(rig.end(), Err(Error::Lost { .. })));
+    assert_eq!(rig.display().now - lost, Span::from_secs(2));
+    assert_eq!(rig.app().host().recoveries, 3);
+}
+
+#[test]
+fn the_duration_ends_a_run_whose_host_is_lost() {
+    let mut app = rig::app();
+    app.options.duration = Some(Span::from_secs(5));
+    let mut rig = Rig::start(app);
+    rig.frames(1);
+    let first = rig.display().now;
+    rig.display().is_down = true;
+    rig.end().unwrap();
+    assert_eq!(rig.display().now - first, Span::from_secs(5));
+    assert_eq!(rig.running.finish().unwrap().frames.drawn, 1);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use steadyframe::core::{
 use steadyframe::gpu::{Gpu, Picture, Target};
 use steadyframe::prelude::*;
 use steadyframe::render::Renderer;
-use steadyframe::{GpuHost, Running, Turn};
+use steadyframe::{GpuHost, Running, Timeline, Turn};
 
 pub const PERIOD: Span = Span::from_millis(10);
 /// The one eye is square and sees 90°, so at a distance of 1 m a metre is half of this many pixels.
@@ -39,6 +39,10 @@ pub struct Display {
     pub shown: Vec<Instant>,
     /// The runtime is gone.
     pub is_down: bool,
+    /// A host is lost as soon as it is made.
+    pub is_flaky: bool,
+    /// When each host was asked for.
+    pub connects: Vec<Instant>,
     /// Each connection opens a device of its own.
     pub opens_devices: bool,
     origin: Instant,
@@ -57,6 +61,23 @@ impl GpuHost for TestHost {
     fn gpu(&self) -> &Gpu {
         &self.gpu
     }
+
+    fn timeline(&self) -> Box<dyn Timeline> {
+        Box::new(DisplayClock(self.display.clone()))
+    }
+}
+
+struct DisplayClock(Rc<RefCell<Display>>);
+
+impl Timeline for DisplayClock {
+    fn now(&self) -> Instant {
+        self.0.borrow().now
+    }
+
+    fn sleep_until(&mut self, instant: Instant) {
+        let now = &mut self.0.borrow_mut().now;
+        *now = instant.max(*now);
+    }
 }
 
 impl Display {
@@ -74,7 +95,9 @@ impl Host for TestHost {
 
     fn status(&mut self) -> Result<Status, HostError> {
         match &*self.display.borrow() {
-            Display { is_down: true, .. } => Err(HostError::Lost("the cable is out".into())),
+            Display { is_down: true, .. } | Display { is_flaky: true, .. } => {
+                Err(HostError::Lost("the cable is out".into()))
+            }
             Display { lifecycle: Lifecycle::Active, .. } => Ok(Status::ACTIVE),
             display => Ok(Status::stopped(display.lifecycle)),
         }
@@ -127,8 +150,7 @@ impl Host for TestHost {
     }
 
     fn sleep_until(&mut self, instant: Instant) {
-        let now = &mut self.display.borrow_mut().now;
-        *now = instant.max(*now);
+        self.timeline().sleep_until(instant);
     }
 }
 
@@ -168,6 +190,8 @@ impl Rig {
             hands_asked_for: Vec::new(),
             shown: Vec::new(),
             is_down: false,
+            is_flaky: false,
+            connects: Vec::new(),
             opens_devices: false,
             origin,
             predicted: None,
@@ -176,6 +200,8 @@ impl Rig {
         }));
         let shared = display.clone();
         let connect = move |requirements: &_| {
+            let now = shared.borrow().now;
+            shared.borrow_mut().connects.push(now);
             let gpu = match &*shared.borrow() {
                 Display { is_down: true, .. } => return Err(HostError::Unavailable("no headset is plugged in".into())),
                 Display { opens_devices: true, .. } => Gpu::headless(requirements).expect("a GPU"),
@@ -203,6 +229,17 @@ impl Rig {
             Turn::Exit => panic!("the app has ended"),
         }
         false
+    }
+
+    /// Turns until the run exits or fails.
+    pub fn end(&mut self) -> Result<(), steadyframe::Error> {
+        loop {
+            match self.running.turn()? {
+                Turn::Frame => {}
+                Turn::Wait(instant) => self.running.sleep_until(instant),
+                Turn::Exit => return Ok(()),
+            }
+        }
     }
 
     #[track_caller]

@@ -85,3 +85,40 @@ fn a_file_that_is_no_script_is_refused_by_name() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn two_hundred_scripted_entities_start_no_thread_each_and_all_follow_a_save_by_rename() {
+    let (folder, mut app) = (tempfile::tempdir().unwrap(), rig::app());
+    let write = |name: &str, body: &str| {
+        let text = format!("fn start() {{ this.home = this.position.x; }}\nfn update(time) {{ {body} }}");
+        files::write(folder.path(), name, text)
+    };
+    let shared = write("shared.rhai", "this.position.y = this.home;");
+    std::os::unix::fs::symlink(&shared, folder.path().join("link.rhai")).unwrap();
+    let threads = || std::fs::read_dir("/proc/self/task").unwrap().flatten();
+    // Other tests run beside this one, so only the threads that watch or that carry this test's name are counted.
+    let own = std::fs::read_to_string("/proc/thread-self/comm").unwrap();
+    let is_ours = |name: String| name == own || name.contains("notify") || name.contains("watch");
+    let entities: Vec<_> = (0..200).map(|x| app.scene.spawn((Transform::from_xyz(x as f32, 0.0, 0.0),))).collect();
+    for (index, entity) in entities.iter().enumerate() {
+        let path = match index % 4 {
+            0 => write(&format!("{index}.rhai"), "this.position.y = this.home;"),
+            1 => folder.path().join("link.rhai"),
+            _ => shared.clone(),
+        };
+        app.add_script(path, *entity).unwrap();
+    }
+    let ours =
+        threads().filter(|thread| std::fs::read_to_string(thread.path().join("comm")).is_ok_and(is_ours)).count();
+    assert!(ours < 10, "{ours} threads");
+
+    let mut rig = Rig::start(app);
+    rig.frames(1);
+    assert!(
+        entities.iter().all(|entity| place(rig.app(), *entity).x == place(rig.app(), *entity).y),
+        "each has its own state"
+    );
+    std::fs::rename(write("new.rhai", "this.position.z = 1;"), &shared).unwrap();
+    rig.until(|app| entities.iter().filter(|entity| place(app, **entity).z == 1.0).count() == 150);
+}

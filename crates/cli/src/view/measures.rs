@@ -23,19 +23,20 @@ const RECENT: Span = Span::from_secs(1);
 pub struct Measures {
     /// Each record, and whether the step to it was a hop.
     history: VecDeque<(FrameRecord, bool)>,
-    hops: u64,
     saving: Option<Receiver<String>>,
     saved: String,
 }
 
 impl Measures {
-    /// `totals` include the record.
-    pub fn add(&mut self, record: &FrameRecord, totals: &Stats) {
+    pub fn add(&mut self, record: &FrameRecord) {
         if self.history.len() == KEPT {
             self.history.pop_front();
         }
-        let hops = totals.hops.unwrap_or(0);
-        self.history.push_back((record.clone(), hops > std::mem::replace(&mut self.hops, hops)));
+        // A hop is a step from the last frame that was shown.
+        let last_shown = record.shown.and_then(|_| self.history.iter().rfind(|(earlier, _)| earlier.shown.is_some()));
+        let mut step = Stats::default();
+        last_shown.into_iter().flat_map(|(earlier, _)| [earlier, record]).for_each(|record| step.add(record));
+        self.history.push_back((record.clone(), step.hops > Some(0)));
     }
 
     pub fn show(&mut self, ui: &mut Ui, app: &App) {

@@ -112,12 +112,12 @@ enum Clock {
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<(), Failure> {
-    let summary = tour(args, output)?;
-    output.summary(&summary, &summary)
+    tour(args, output, |output, summary| output.summary(&summary, &summary))
 }
 
-/// Runs the viewer to its end.
-pub fn tour(args: &Args, output: &Output) -> Result<Summary, Failure> {
+/// Runs the viewer to its end. The trace is finished and `print` is called before the host goes, since a runtime can
+/// hang as it is shut down. That also holds for a run that fails after its first frame.
+pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<(), Failure>) -> Result<(), Failure> {
     args.check_outputs()?;
     let mut app = args.app()?;
     let model = match &args.model {
@@ -127,17 +127,21 @@ pub fn tour(args: &Args, output: &Output) -> Result<Summary, Failure> {
     let exhibit = Exhibit::new(args.model.as_deref(), model, args.show.clip.as_deref())?;
     let viewer = Viewer::install(&mut app, exhibit, args.show.clone());
     let recording = Recording::install(&mut app, args.trace.clone());
-    let summary = summary::install(&mut app, viewer.clone());
+    let written = Rc::new(RefCell::new(Ok(())));
+    let (outcome, output) = (written.clone(), *output);
+    summary::install(&mut app, viewer.clone(), move |summary| {
+        let traced = recording.borrow_mut().finish().map_err(Failure::from);
+        *outcome.borrow_mut() = traced.and(print(&output, summary));
+    });
     if !args.no_ui {
         install_panels(&mut app, viewer);
     }
     if let Some(path) = args.render.screenshot.clone() {
         app.on_finish(move |app| Ok(crate::render_args::save_picture(&app.screenshot()?, &path)?));
     }
-    // After a failure the writer is dropped, which keeps its rows, or the old trace if it has none.
+    // After a failure with no frame the trace's writer is dropped, which keeps the old trace.
     app.run().map_err(|error| args.blame(error))?;
-    recording.borrow_mut().finish()?;
-    summary.take().ok_or_else(|| Failure::host(anyhow::anyhow!("the run ended before it had a summary")))
+    written.replace(Ok(()))
 }
 
 fn install_panels(app: &mut App, viewer: Rc<RefCell<Viewer>>) {
@@ -145,7 +149,7 @@ fn install_panels(app: &mut App, viewer: Rc<RefCell<Viewer>>) {
     let recorded = measures.clone();
     app.on_record(move |app, record| {
         if app.host().name != "headless" {
-            recorded.borrow_mut().add(record, app.stats());
+            recorded.borrow_mut().add(record);
         }
         Ok(())
     });
@@ -216,8 +220,12 @@ impl Args {
     fn blame(&self, error: Error) -> Failure {
         match error {
             // The screenshot found no GPU.
-            Error::Callback(ref cause) if cause.is::<Error>() => Failure::host(error),
-            Error::Callback(_) | Error::Variable { .. } => error.into(),
+            Error::Callback(cause) if cause.is::<Error>() => {
+                Failure::host(anyhow::Error::from_boxed(cause.into_inner()))
+            }
+            // The place in our own source is of no use to the program's user.
+            Error::Callback(cause) => anyhow::Error::from_boxed(cause.into_inner()).into(),
+            Error::Variable { .. } => error.into(),
             Error::Render(RenderError::TooLarge { .. }) => {
                 let model = self.model.as_deref().unwrap_or(Path::new("the model"));
                 anyhow::Error::new(error).context(format!("cannot draw {}", model.display())).into()

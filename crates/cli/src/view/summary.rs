@@ -1,13 +1,13 @@
 //! What a run of the viewer adds up to.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::rc::Rc;
 
 use serde::Serialize;
 use steadyframe::scene::TourPhase;
-use steadyframe::{App, Extension, Result};
+use steadyframe::{App, Error, Extension, Result};
 use steadyframe_core::{FrameRecord, FrameTime, Mean, Span, Stats};
 
 use super::viewer::Viewer;
@@ -120,26 +120,14 @@ struct Collector {
     /// The first frame of each phase that some record is still to come for.
     changes: VecDeque<(u64, Option<TourPhase>)>,
     phase: Option<TourPhase>,
-    summary: Rc<Cell<Option<Summary>>>,
+    done: Option<Box<dyn FnOnce(Summary)>>,
 }
 
-/// The summary is there once the run has finished.
-pub fn install(app: &mut App, viewer: Rc<RefCell<Viewer>>) -> Rc<Cell<Option<Summary>>> {
+/// Calls `done` when the run finishes, or fails after its first frame.
+pub fn install(app: &mut App, viewer: Rc<RefCell<Viewer>>, done: impl FnOnce(Summary) + 'static) {
     let (whole, phases, passes, refreshes, changes) = Default::default();
-    let summary = Rc::new(Cell::new(None));
-    let (period, phase) = (None, None);
-    app.add_extension(Collector {
-        viewer,
-        whole,
-        phases,
-        passes,
-        refreshes,
-        period,
-        changes,
-        phase,
-        summary: summary.clone(),
-    });
-    summary
+    let (period, phase, done) = (None, None, Some(Box::new(done) as _));
+    app.add_extension(Collector { viewer, whole, phases, passes, refreshes, period, changes, phase, done });
 }
 
 impl Extension for Collector {
@@ -175,6 +163,20 @@ impl Extension for Collector {
     }
 
     fn finish(&mut self, app: &mut App) -> Result {
+        self.sum_up(app);
+        Ok(())
+    }
+
+    fn failed(&mut self, app: &mut App, _: &Error) {
+        if app.ledger().taken > 0 {
+            self.sum_up(app);
+        }
+    }
+}
+
+impl Collector {
+    fn sum_up(&mut self, app: &App) {
+        let Some(done) = self.done.take() else { return };
         let (host, viewer, ledger) = (app.host(), self.viewer.borrow(), app.ledger());
         let phase = |tally: &Tally| Phase { frames: tally.stats.frames.drawn, figures: tally.figures() };
         let load = |(path, done): &(std::path::PathBuf, Option<Span>)| Load {
@@ -184,7 +186,7 @@ impl Extension for Collector {
         for (path, _) in viewer.loads.iter().filter(|(_, done)| done.is_none()) {
             tracing::warn!("the run ended before {} was loaded", path.display());
         }
-        self.summary.set(Some(Summary {
+        done(Summary {
             host: host.name,
             runtime: host.runtime.clone(),
             adapter: host.adapter.clone(),
@@ -209,8 +211,7 @@ impl Extension for Collector {
             passes: std::mem::take(&mut self.passes),
             phases: self.phases.iter().map(|(name, tally)| (name.name(), phase(tally))).collect(),
             loads: viewer.loads.iter().map(load).collect(),
-        }));
-        Ok(())
+        });
     }
 }
 

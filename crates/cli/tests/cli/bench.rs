@@ -27,7 +27,7 @@ fn a_model_is_timed_without_the_passes_that_it_does_not_need() {
 fn the_occluded_scene_draws_under_a_fifth_of_its_objects() {
     let flags = "bench --json --scene occluded --objects 400 --frames 3 --size 512x496 --aa off --sun 0 --occlusion on";
     let summary = program::run(flags.split(' ')).json();
-    assert!(summary["drawn"].as_u64() < Some(80) && summary["objects"] == 401, "{summary}");
+    assert!(summary["drawn"].as_u64().is_some_and(|drawn| drawn < 80) && summary["objects"] == 401, "{summary}");
     assert!(summary["passes"]["depth_pyramid"].is_f64() && summary["passes"].get("shadows").is_none());
 }
 

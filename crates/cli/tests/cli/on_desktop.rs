@@ -37,21 +37,23 @@ mod on_weston {
     #[test]
     #[ignore = "needs Weston"]
     fn the_trace_has_real_shown_times_and_the_real_period() {
-        let (summary, rows) = view("weston", 60, &["--pacing", "full"]);
+        let shown_times = |rows: &[Row]| rows.iter().filter_map(|row| row.shown).collect::<Vec<_>>();
+        let spacing = |rows: &[Row]| quantile(shown_times(rows).windows(2).map(|pair| pair[1] - pair[0]), 0.25);
+        // Frames that come more slowly than any display refreshes tell of no period, so such a run is made again.
+        let mut runs = std::iter::repeat_with(|| view("weston", 60, &["--pacing", "full"])).take(12);
+        let run = runs.find(|(_, rows)| spacing(rows) < Span::from_hz(24.0));
+        let (summary, rows) = run.expect("no run reached 24 frames a second");
         assert!(summary["hops"].is_u64() && summary["deadline_misses"].is_null(), "{summary}");
         assert!(rows.iter().all(|row| row.shown.is_none() || row.shown > row.submit));
-        let shown: Vec<_> = rows.iter().filter_map(|row| row.shown).collect();
+        let shown = shown_times(&rows);
         assert!(shown.len() * 2 > rows.len() && shown.is_sorted_by(|earlier, later| earlier < later));
 
-        let refresh = quantile(shown.windows(2).map(|pair| pair[1] - pair[0]), 0.25);
+        let refresh = spacing(&rows);
         let period = quantile(rows.iter().filter_map(|row| row.period), 0.5);
         let declared = quantile(rows.iter().filter_map(|row| row.input.display_period), 0.5);
-        // Load lengthens spacings and never shortens them. Past the slowest display's, they tell of no period at all.
+        // Load lengthens spacings and never shortens them.
         assert!(period.ratio(refresh) < 1.15, "a period of {period} for refreshes of {refresh}");
-        assert!(
-            period.ratio(declared) > 1.4 || refresh > Span::from_hz(24.0),
-            "a period of {period} where {declared} is declared"
-        );
+        assert!(period.ratio(declared) > 1.4, "a period of {period} where {declared} is declared");
     }
 }
 

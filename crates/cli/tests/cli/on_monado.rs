@@ -1,4 +1,4 @@
-//! `view` on a real OpenXR runtime: its times, a load under pauses, and a runtime that dies.
+//! `view` on a real OpenXR runtime: its times, a load under pauses, and a runtime that dies or freezes.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,7 +8,7 @@ use steadyframe_core::Outcome;
 use steadyframe_trace::Row;
 
 use crate::monado::{Client, Monado, assert_layers_are_silent};
-use crate::view::rows;
+use crate::view::{assert_is_written, rows};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_steadyframe");
 
@@ -121,7 +121,7 @@ fn a_model_that_loads_through_20_pauses_equals_one_that_loads_in_peace() {
     let mut other = Viewer::start(&monado, monado.command(PROGRAM), "other", "--size 16x16 --aa off");
     other.draw(1);
     // A fast machine ends a load sooner, and then takes more loads to reach the count.
-    let mut pauses = 0;
+    let (mut pauses, mut resumes) = (0, 0);
     for load in 0.. {
         let mut viewer = start(&format!("load-{load}"));
         viewer.client.wait_until("the load starts", |client| client.log().contains("loading mosaic.gltf"));
@@ -135,8 +135,10 @@ fn a_model_that_loads_through_20_pauses_equals_one_that_loads_in_peace() {
         }
         let (disturbed, log, rows) = finish(viewer);
         assert!(disturbed == in_peace, "the pictures differ:\n{log}");
-        let mut resumed = rows.iter().filter(|row| is_drawn(row) && row.input.resumed);
-        assert!(resumed.all(|row| row.delta == Some(Default::default())));
+        let resumed = rows.windows(2).filter(|pair| pair[0].input.resumed && !is_drawn(&pair[0]) && is_drawn(&pair[1]));
+        let deltas: Vec<_> = resumed.map(|pair| pair[1].delta).collect();
+        assert!(deltas.iter().all(|delta| *delta == Some(Default::default())), "{deltas:?}");
+        resumes += deltas.len();
 
         let during = log.split("loaded mosaic.gltf").next().unwrap().matches("paused: the app is hidden").count();
         println!("{during} pauses during load {load}");
@@ -146,6 +148,7 @@ fn a_model_that_loads_through_20_pauses_equals_one_that_loads_in_peace() {
         }
         assert!(load < 40, "only {pauses} pauses fell inside a load");
     }
+    assert!(resumes >= 10, "only {resumes} frames followed a pause");
 }
 
 #[test]
@@ -167,4 +170,54 @@ fn view_draws_again_when_a_killed_service_is_back() {
     let first = rows.iter().position(|row| row.posed.is_some_and(|posed| posed.as_nanos() == first_time)).unwrap();
     assert!(rows[..first].iter().any(is_drawn));
     assert_eq!(rows[first].delta, Some(Default::default()));
+}
+
+const SMALL: &str = "--size 32x32 --aa off --json";
+
+#[test]
+#[ignore = "needs Monado"]
+fn a_frozen_service_is_logged_then_lost_and_taken_up_again_and_ctrl_c_works_on_it() {
+    let monado = Monado::start();
+    let mut viewer = Viewer::start(&monado, monado.command(PROGRAM), "frozen", SMALL);
+    for line in ["has not answered xr", "has stopped answering; trying again"] {
+        viewer.draw(3);
+        monado.freeze();
+        viewer.client.wait_for_line(line);
+        monado.thaw();
+    }
+    viewer.client.wait_for_line("a new host has taken over");
+    viewer.draw(3);
+    monado.freeze();
+    let trace = viewer.trace.clone();
+    let (log, _) = viewer.end();
+    assert_eq!(assert_is_written(&log, &trace)["recoveries"], 1, "{log}");
+}
+
+#[test]
+#[ignore = "needs Monado"]
+fn seconds_end_a_run_whose_service_is_frozen_or_gone() {
+    for harm in [Monado::freeze, Monado::crash] {
+        let monado = Monado::start();
+        let mut viewer = Viewer::start(&monado, monado.command(PROGRAM), "run", &format!("{SMALL} --seconds 5"));
+        viewer.draw(1);
+        harm(&monado);
+        let log = viewer.client.expect_exit(0);
+        assert_is_written(&log, &viewer.trace);
+        assert!(log.contains("paused: the app is lost"), "{log}");
+    }
+}
+
+#[test]
+#[ignore = "needs Monado"]
+fn a_service_that_is_frozen_from_the_start_is_logged_and_auto_falls_back() {
+    let monado = Monado::start();
+    monado.freeze();
+    let mut viewer = Viewer::start(&monado, monado.command(PROGRAM), "run", SMALL);
+    viewer.client.wait_for_line("has not answered xrCreateInstance");
+    viewer.client.interrupt();
+    assert!(viewer.client.expect_exit(3).contains("error: the OpenXR runtime does not answer"));
+
+    let run = crate::program::finish(monado.command(PROGRAM).args(["view", "--seconds", "0.2"]).args(SMALL.split(' ')));
+    assert_eq!(run.json()["host"], "headless");
+    assert!(run.stderr.contains("trying the next host, since the OpenXR runtime does not answer"), "{run:#?}");
 }

@@ -9,6 +9,8 @@ use steadyframe_core::{
 use winit::dpi::PhysicalSize;
 
 use super::*;
+use crate::Readiness;
+use crate::pane::{Monitor, Pane};
 
 const PERIOD: Span = Span::from_millis(10);
 
@@ -128,7 +130,7 @@ impl App {
         let desktop =
             Desktop { now: at(0), minimised: false, monitor, covered: at(0)..at(0), size: [0; 2], presents: 0 };
         let desktop = Virtual(Arc::new(Mutex::new(desktop)));
-        let host = WindowHost::from_parts(Vsync::detached(), Arc::new(desktop.clone()), desktop.clone());
+        let host = WindowHost::over(Presenter::new(Vsync::detached(), Arc::new(desktop.clone()), desktop.clone()));
         let mut app = Self { frames: LoopState::new(Pupil::default()).connect(host), desktop };
         assert_eq!(app.run_until(100).events, [Event::Lifecycle(Lifecycle::Active)]);
         app
@@ -256,5 +258,18 @@ fn an_undrawn_frame_is_not_presented() {
 fn closing_the_window_ends_the_loop() {
     let mut app = App::new();
     app.send(WindowEvent::CloseRequested);
+    assert!(app.run_until(200).exited);
+}
+
+#[test]
+fn a_destroyed_window_is_a_loss_unless_it_was_closed_first() {
+    let mut app = App::new();
+    app.send(WindowEvent::Destroyed);
+    assert!(matches!(app.frames.step(), Ok(Step::Event(Event::Lifecycle(Lifecycle::Lost)))));
+    assert!(matches!(app.frames.step(), Err(HostError::Lost(_))));
+
+    let mut app = App::new();
+    app.send(WindowEvent::CloseRequested);
+    app.send(WindowEvent::Destroyed);
     assert!(app.run_until(200).exited);
 }

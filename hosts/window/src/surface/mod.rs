@@ -3,6 +3,8 @@
 mod config;
 mod fetcher;
 mod priming;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,6 +17,7 @@ use winit::window::Window;
 
 pub(crate) use self::config::Role;
 use self::fetcher::Fetcher;
+use crate::presenter::Presenter;
 use crate::{Readiness, Swapchain, WindowHost};
 
 /// How soon a covered surface is asked again. Longer, and an uncovered window is felt to lag; shorter costs battery.
@@ -29,8 +32,8 @@ pub struct WindowSurface {
     fetcher: Fetcher<Arc<wgpu::Surface<'static>>, Fetched>,
     /// `None` after it was lost.
     surface: Option<Arc<wgpu::Surface<'static>>>,
-    window: Arc<Window>,
-    gpu: Gpu,
+    pub(crate) window: Arc<Window>,
+    pub(crate) gpu: Gpu,
     role: Role,
     config: wgpu::SurfaceConfiguration,
     /// The surface has to be configured before its next image.
@@ -45,19 +48,13 @@ impl WindowHost<WindowSurface> {
     pub fn new(window: Arc<Window>, requirements: &Requirements) -> Result<Self, HostError> {
         // First, so that refreshes are counted while the GPU opens.
         let mut vsync = Vsync::new(window.clone());
-        let instance = wgpu::Instance::new(Gpu::instance_descriptor());
-        let surface = on_metal_layer(&instance, &mut vsync).unwrap_or_else(|| create(&instance, &window));
-        let surface = surface.map_err(|cause| {
-            HostError::Unavailable(format!("{}; the window could not be drawn to: {cause}", GpuError::NoAdapter))
-        })?;
-        let gpu = Gpu::for_surface(instance, &surface, requirements)
-            .map_err(|error| HostError::Unavailable(error.to_string()))?;
-        let swapchain = WindowSurface::new(window.clone(), gpu, surface, Role::main(&vsync))?;
-        let mut host = Self::from_parts(vsync, window, swapchain);
-        if host.swapchain().role == Role::Latest {
-            priming::prime(&mut host)?;
+        let role = Role::main(&vsync);
+        let swapchain = WindowSurface::with_own_device(window.clone(), &mut vsync, requirements, role)?;
+        let mut presenter = Presenter::new(vsync, window, swapchain);
+        if role == Role::Latest {
+            priming::prime(&mut presenter)?;
         }
-        Ok(host)
+        Ok(Self::over(presenter))
     }
 
     /// The device to draw with.
@@ -77,6 +74,23 @@ impl WindowHost<WindowSurface> {
 }
 
 impl WindowSurface {
+    /// A surface on the best GPU that can draw to the window.
+    pub(crate) fn with_own_device(
+        window: Arc<Window>,
+        vsync: &mut Vsync,
+        requirements: &Requirements,
+        role: Role,
+    ) -> Result<Self, HostError> {
+        let instance = wgpu::Instance::new(Gpu::instance_descriptor());
+        let surface = on_metal_layer(&instance, vsync).unwrap_or_else(|| create(&instance, &window));
+        let surface = surface.map_err(|cause| {
+            HostError::Unavailable(format!("{}; the window could not be drawn to: {cause}", GpuError::NoAdapter))
+        })?;
+        let gpu = Gpu::for_surface(instance, &surface, requirements)
+            .map_err(|error| HostError::Unavailable(error.to_string()))?;
+        Self::new(window, gpu, surface, role)
+    }
+
     /// A surface on a device that was opened for something else.
     pub(crate) fn on(window: Arc<Window>, gpu: &Gpu, role: Role) -> Result<Self, HostError> {
         let surface = create(gpu.instance(), &window)
@@ -97,7 +111,7 @@ impl WindowSurface {
         Ok(Self { held: None, fetcher, surface, window, gpu, role, config, stale: true, covered: None, losses: 0 })
     }
 
-    fn format(&self) -> wgpu::TextureFormat {
+    pub(crate) fn format(&self) -> wgpu::TextureFormat {
         self.config.format.add_srgb_suffix()
     }
 
@@ -118,10 +132,8 @@ impl WindowSurface {
                 self.losses = 0;
             }
             Fetched::Timeout | Fetched::Occluded => self.covered = Some(system_clock::now() + PROBE_EVERY),
-            Fetched::Outdated => {
-                self.stale = true;
-                self.resize(crate::pane::Pane::size(&*self.window));
-            }
+            // The new size comes with an event. To ask the window would panic in winit if it has just been destroyed.
+            Fetched::Outdated => self.stale = true,
             Fetched::Lost | Fetched::Validation => {
                 self.check()?;
                 self.losses += 1;

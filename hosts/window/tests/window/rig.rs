@@ -4,7 +4,9 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use steadyframe_core::{Event, Frame, FrameLoop, FrameRecord, Outcome, Pacing, Span, Step, stage, system_clock};
+use steadyframe_core::{
+    Event, Frame, FrameLoop, FrameRecord, HostError, Outcome, Pacing, Span, Step, stage, system_clock,
+};
 use steadyframe_gpu::{FrameTimer, Requirements, Target};
 use steadyframe_window::WindowHost;
 use winit::application::ApplicationHandler;
@@ -85,7 +87,10 @@ pub struct App {
 
 impl App {
     pub fn new(desktop: Desktop) -> Self {
-        let host = WindowHost::new(desktop.window(), &Requirements::default()).unwrap();
+        Self::over(WindowHost::new(desktop.window(), &Requirements::default()).unwrap(), desktop)
+    }
+
+    pub fn over(host: WindowHost, desktop: Desktop) -> Self {
         let timer = FrameTimer::new(host.gpu());
         let mut frames = FrameLoop::new(host);
         frames.pacer_mut().settings.pacing = Pacing::Full;
@@ -93,6 +98,10 @@ impl App {
     }
 
     pub fn run_until(&mut self, done: impl Fn(&Self) -> bool) {
+        self.try_until(done).unwrap();
+    }
+
+    pub fn try_until(&mut self, done: impl Fn(&Self) -> bool) -> Result<(), HostError> {
         let give_up = system_clock::now() + PATIENCE;
         while !done(self) {
             assert!(
@@ -105,7 +114,7 @@ impl App {
                 self.frames.report_gpu(report);
             }
             let mut sleep = Span::ZERO;
-            match self.frames.step().unwrap() {
+            match self.frames.step()? {
                 Step::Frame(frame) if self.abandons_frames => drop(frame.updated()),
                 Step::Frame(frame) => self.target_size = draw(frame, &mut self.timer).unwrap_or_default(),
                 Step::Wait(wait) => sleep = wait.remaining(),
@@ -117,6 +126,7 @@ impl App {
             self.records.extend(records.filter(|record| record.outcome == Outcome::Drawn));
         }
         self.frames.host().gpu().check().unwrap();
+        Ok(())
     }
 
     pub fn draw(&mut self, frames: usize) {

@@ -1,6 +1,7 @@
 //! `view` and `check`, on the headless host unless a module says otherwise.
 
 mod on_monado;
+mod on_weston;
 mod on_xvfb;
 
 use std::path::{Path, PathBuf};
@@ -33,6 +34,16 @@ pub fn rows(path: &Path) -> Vec<Row> {
 
 fn drawn(trace: &Path) -> usize {
     rows(trace).iter().filter(|row| row.pixels.is_some()).count()
+}
+
+/// Checks that a run with `--json` has ended with no panic, a summary, and a row for each frame. Gives the summary.
+#[track_caller]
+pub fn assert_is_written(log: &str, trace: &Path) -> Value {
+    assert!(!log.contains("panicked"), "{log}");
+    let mut summaries = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let (Some(summary), None) = (summaries.next(), summaries.next()) else { panic!("not one summary in:\n{log}") };
+    assert_eq!(summary["frames"]["taken"], rows(trace).len(), "{log}");
+    summary
 }
 
 /// A red, unlit triangle, with its buffer beside it.

@@ -4,8 +4,8 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::{alone, drawn, rows, triangle, write};
-use crate::monado::Client;
+use super::{alone, assert_is_written, drawn, rows, triangle, write};
+use crate::monado::{Client, Screen, signal};
 
 /// Places in a window that is 640 wide, in points from its top left corner.
 const HALF_RATE: [i32; 2] = [166, 36];
@@ -15,31 +15,48 @@ const SAVE_TRACE: [i32; 2] = [440, 34];
 /// A click that a slow frame splits may count as a drag, so it is made again after this time.
 const CLICK_AGAIN: Duration = Duration::from_secs(3);
 
-/// A private X server, which ends when this is dropped.
-pub struct Xvfb {
-    server: Child,
-    display: String,
+/// A private display server, which ends when this is dropped.
+pub struct Desktop {
+    testbed: Child,
+    server: u32,
+    /// The variables that lead to it.
+    variables: Vec<(&'static str, String)>,
 }
 
-impl Xvfb {
-    pub fn start() -> Self {
+impl Desktop {
+    /// `server` is `xvfb` or `weston`.
+    pub fn start(server: &str) -> Self {
         let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../testbed/desktop"));
-        command.args(["xvfb", "sh", "-c", "echo \"$DISPLAY\"; cat"]).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let (mut server, mut display) = (command.spawn().expect("the testbed starts"), String::new());
-        BufReader::new(server.stdout.take().expect("it is piped")).read_line(&mut display).expect("it can be read");
-        assert!(display.starts_with(':'), "Xvfb did not start");
-        Self { server, display: display.trim().into() }
+        command.args([server, "sh", "-c", "echo \"$DESKTOP_PID,$DISPLAY,$XDG_RUNTIME_DIR/$WAYLAND_DISPLAY\"; cat"]);
+        let mut testbed = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the testbed starts");
+        let mut line = String::new();
+        BufReader::new(testbed.stdout.take().expect("it is piped")).read_line(&mut line).expect("it can be read");
+        let [id, x11, wayland] = line.trim().split(',').collect::<Vec<_>>()[..] else {
+            panic!("{server} did not start")
+        };
+        let display = if x11.is_empty() { ("WAYLAND_DISPLAY", wayland.into()) } else { ("DISPLAY", x11.into()) };
+        let variables = vec![display, ("WINIT_X11_SCALE_FACTOR", "1".into())];
+        Self { testbed, server: id.parse().expect("a process id"), variables }
+    }
+
+    pub fn signal(&self, name: &str) {
+        signal(self.server, name);
+    }
+
+    pub fn screen(&self) -> Screen {
+        let xwd = Command::new("xwd").args(["-root", "-silent"]).envs(self.variables.clone()).output();
+        Screen::from_xwd(&xwd.expect("xwd is installed").stdout)
     }
 
     pub fn spawn(&self, command: &mut Command) -> Client {
-        Client::spawn(command.env("DISPLAY", &self.display).env("WINIT_X11_SCALE_FACTOR", "1"))
+        Client::spawn(command.envs(self.variables.clone()))
     }
 
     /// Runs xdotool's commands with the viewer's window as `%1`.
     #[track_caller]
     pub fn xdotool(&self, commands: &str) -> String {
         let mut command = Command::new("xdotool");
-        command.env("DISPLAY", &self.display).args(["search", "--name", "^Steadyframe$"]).args(commands.split(' '));
+        command.envs(self.variables.clone()).args(["search", "--name", "^Steadyframe$"]).args(commands.split(' '));
         let output = command.output().expect("xdotool is installed");
         assert!(output.status.success(), "{commands}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8_lossy(&output.stdout).into_owned()
@@ -69,17 +86,17 @@ impl Xvfb {
     }
 }
 
-impl Drop for Xvfb {
+impl Drop for Desktop {
     fn drop(&mut self) {
-        drop(self.server.stdin.take());
-        let _ = self.server.wait();
+        drop(self.testbed.stdin.take());
+        let _ = self.testbed.wait();
     }
 }
 
 #[test]
 #[ignore = "needs Xvfb and xdotool"]
 fn a_switch_shows_in_the_trace_a_bad_file_is_a_message_and_a_good_one_is_shown() {
-    let (folder, xvfb) = (tempfile::tempdir().unwrap(), Xvfb::start());
+    let (folder, xvfb) = (tempfile::tempdir().unwrap(), Desktop::start("xvfb"));
     let trace = folder.path().join("run.csv");
     triangle(folder.path());
     write(folder.path(), "bad.glb", "no model");
@@ -112,4 +129,27 @@ fn a_switch_shows_in_the_trace_a_bad_file_is_a_message_and_a_good_one_is_shown()
     let saved = rows(&folder.path().join("steadyframe-trace-2.csv"));
     assert!(saved.len() > 5 && rows(&trace).starts_with(&saved));
     assert_eq!(std::fs::read_to_string(earlier).unwrap(), "an earlier trace");
+}
+
+/// Starts the viewer in a window on `server`, and takes the window away with `harm`.
+pub fn loses_its_window(server: &str, flags: &str, harm: impl FnOnce(&Desktop)) {
+    let (folder, desktop) = (tempfile::tempdir().expect("a temporary folder"), Desktop::start(server));
+    let trace = folder.path().join("run.csv");
+    let args = format!("view --host window --size 64x64 --json --trace run.csv {flags}");
+    let mut viewer = desktop.spawn(alone(folder.path()).args(args.split_whitespace()));
+    viewer.wait_until("it draws", |_| drawn(&trace) >= 5);
+    harm(&desktop);
+    let log = viewer.expect_exit(3);
+    assert_is_written(&log, &trace);
+    assert!(log.contains("paused: the app is lost") && log.contains("error: the connection was lost"), "{log}");
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn a_destroyed_window_a_cut_connection_or_a_killed_server_exits_3_with_a_summary() {
+    for flags in ["", "--no-ui"] {
+        loses_its_window("xvfb", flags, |xvfb| _ = xvfb.xdotool("windowclose %1"));
+        loses_its_window("xvfb", flags, |xvfb| _ = xvfb.xdotool("windowkill %1"));
+        loses_its_window("xvfb", flags, |xvfb| xvfb.signal("KILL"));
+    }
 }

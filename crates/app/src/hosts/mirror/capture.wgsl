@@ -1,4 +1,4 @@
-// Copies a rectangle of one eye over the whole window.
+// Copies a rectangle of one eye over the whole viewport.
 
 @group(0) @binding(0) var eye: texture_2d<f32>;
 @group(0) @binding(1) var linear: sampler;

@@ -1,21 +1,17 @@
 //! An app on a host: the loop's turns, and the recovery from a loss.
 
+mod recovery;
+
 use steadyframe_core::{
-    Event, FrameLoop, HostError, Instant, JobHandle, LoopState, Pacer, ShownTimes, Span, Stats, Step, system_clock,
+    Event, FrameLoop, HostError, Instant, JobHandle, LoopState, Pacer, ShownTimes, Span, Stats, Step,
 };
 use steadyframe_gpu::Requirements;
 use steadyframe_render::{RenderError, Renderer};
 
+use self::recovery::{Action, Outage};
 use crate::frame::Submitted;
-use crate::{App, Error, GpuHost, HostInfo, jobs};
+use crate::{App, Error, GpuHost, HostInfo, Timeline, jobs};
 
-/// The time between two tries for a new host. Each can start a runtime's service and print its complaints; longer
-/// keeps the user waiting in the dark.
-const RETRY_EVERY: Span = Span::from_secs(1);
-/// How often an app with no host looks whether it was asked to stop.
-const LOST_POLL: Span = Span::from_millis(50);
-/// A host that is lost again sooner than this has not come back, so one that fails at once is not tried for ever.
-const SETTLED_AFTER: Span = Span::from_secs(3);
 /// How long the end of a run waits to hear of its last frames: six refreshes of the slowest display. A window that has
 /// been closed never tells, and makes its user wait this long.
 const SHOWN_PATIENCE: Span = Span::from_millis(250);
@@ -26,22 +22,42 @@ type Connect<H> = Box<dyn FnMut(&Requirements) -> Result<H, HostError>>;
 pub struct Running<H: GpuHost> {
     // The renderer has to go before the host, so the app is declared first.
     app: App,
-    /// One of these two holds the loop.
-    frames: Option<FrameLoop<H>>,
-    parked: Option<LoopState>,
+    link: Link<H>,
+    /// The last host's.
+    timeline: Box<dyn Timeline>,
     connect: Connect<H>,
-    loss: Option<Loss>,
     uploads: Option<JobHandle<()>>,
     first_frame: Option<Instant>,
 }
 
-/// The last loss, on the system's clock.
-struct Loss {
-    cause: HostError,
-    since: Instant,
-    last_try: Instant,
-    /// Why no host is there now.
-    last_error: HostError,
+/// The loop, with a host or without one.
+#[allow(clippy::large_enum_variant, reason = "an app has one")]
+enum Link<H: GpuHost> {
+    /// With the outage that this host ended, if it ended one.
+    Live(FrameLoop<H>, Option<Outage>),
+    Lost(LoopState, Outage),
+}
+
+impl<H: GpuHost> Link<H> {
+    fn frames(&mut self) -> Option<&mut FrameLoop<H>> {
+        match self {
+            Self::Live(frames, _) => Some(frames),
+            Self::Lost(..) => None,
+        }
+    }
+
+    fn state(&mut self) -> &mut LoopState {
+        match self {
+            Self::Live(frames, _) => frames,
+            Self::Lost(state, _) => state,
+        }
+    }
+
+    fn change(&mut self, change: impl FnOnce(Self) -> Self) {
+        // The stand-in is seen only if `change` panics.
+        let outage = Outage::begin(Instant::ZERO, HostError::Lost("the host panicked".into()));
+        *self = change(std::mem::replace(self, Self::Lost(LoopState::new(Pacer::default()), outage)));
+    }
 }
 
 /// What to do after a [`Running::turn`].
@@ -69,9 +85,10 @@ impl App {
 
 impl<H: GpuHost> Running<H> {
     pub(crate) fn new(app: App, host: H, connect: Connect<H>) -> Result<Self, Error> {
-        let parked = Some(LoopState::new(Pacer::new(app.pacer)));
-        let mut running = Self { app, frames: None, parked, connect, loss: None, uploads: None, first_frame: None };
-        running.attach(host)?;
+        let timeline = host.timeline();
+        let link = Link::Live(LoopState::new(Pacer::new(app.pacer)).connect(host), None);
+        let mut running = Self { app, link, timeline, connect, uploads: None, first_frame: None };
+        running.build_gpu_state().map_err(|error| running.fail(error))?;
         let HostInfo { name, runtime, adapter, .. } = &running.app.host;
         tracing::info!("the host is {}, on {adapter}", runtime.as_deref().unwrap_or(name));
         Ok(running)
@@ -84,7 +101,7 @@ impl<H: GpuHost> Running<H> {
 
     /// The host, unless it is lost.
     pub fn host(&mut self) -> Option<&mut H> {
-        self.frames.as_mut().map(FrameLoop::host_mut)
+        self.link.frames().map(FrameLoop::host_mut)
     }
 
     /// Makes a frame if one is due, hands out events and records, and gives jobs the time that is spare. It blocks only
@@ -97,7 +114,7 @@ impl<H: GpuHost> Running<H> {
     pub fn sleep_until(&mut self, instant: Instant) {
         match self.host() {
             Some(host) => host.sleep_until(instant),
-            None => system_clock::sleep_until(instant),
+            None => self.timeline.sleep_until(instant),
         }
     }
 
@@ -119,36 +136,56 @@ impl<H: GpuHost> Running<H> {
             gpu.wait_idle().ok();
         }
         self.report_gpu();
-        if let Some(frames) = &mut self.frames {
+        if let Some(frames) = self.link.frames() {
             await_shown_times(frames);
             frames.flush();
         }
-        self.hand_out_records()?;
-        self.app.call(|extension, app| extension.finish(app))?;
-        Ok(self.app.stats.clone())
+        let finished = self.hand_out_records().and_then(|()| self.app.call(|extension, app| extension.finish(app)));
+        finished.map(|()| self.app.stats.clone()).map_err(|error| self.fail(error))
     }
 
     /// `look` sees each frame between its submit and its end.
     pub(crate) fn turn_with(&mut self, look: &mut dyn FnMut(Submitted<'_>)) -> Result<Turn, Error> {
         let turn = self.step(look).or_else(|error| match error.as_loss() {
-            Some(cause) => self.detach(cause),
+            Some(cause) => self.lose(cause, true).map(|()| Turn::Wait(self.timeline.now())),
             None => Err(error),
         });
-        if let (Err(_), Some(frames)) = (&turn, &mut self.frames) {
-            // The frames before a fault are the ones that a trace is wanted for.
+        turn.and_then(|turn| self.hand_out_records().map(|()| turn)).map_err(|error| self.fail(error))
+    }
+
+    /// Ends the run with a loss that no new host can mend, such as the window's.
+    #[cfg(feature = "window")]
+    pub(crate) fn lose_for_good(mut self, cause: HostError) -> Error {
+        let error = self.lose(cause.clone(), false).err().unwrap_or(cause.into());
+        self.fail(error)
+    }
+
+    /// Hands out the last records and tells the extensions, while the host is still there.
+    pub(crate) fn fail(&mut self, error: Error) -> Error {
+        // The frames before a fault are the ones that a trace is wanted for.
+        if let Some(frames) = self.link.frames() {
             frames.flush();
         }
-        let handed_out = self.hand_out_records();
-        turn.and_then(|turn| handed_out.map(|()| turn))
+        // The first error is the one to report.
+        self.hand_out_records().ok();
+        self.app.report_failure(&error);
+        error
+    }
+
+    fn is_over(&self, now: Instant) -> bool {
+        let is_time = self.first_frame.zip(self.app.options.duration).is_some_and(|(first, run)| now - first >= run);
+        is_time || self.app.stop.is_requested()
     }
 
     fn step(&mut self, look: &mut dyn FnMut(Submitted<'_>)) -> Result<Turn, Error> {
         self.report_gpu();
-        let Self { app, frames: Some(frames), first_frame, .. } = self else { return self.recover() };
+        let now = self.host().map(|host| host.now()).unwrap_or_else(|| self.timeline.now());
+        let is_over = self.is_over(now);
+        let Self { app, link: Link::Live(frames, _), first_frame, .. } = self else {
+            return if is_over { Ok(Turn::Exit) } else { self.recover() };
+        };
         frames.host().gpu().check().map_err(RenderError::from)?;
         let turn = loop {
-            let is_over =
-                first_frame.zip(app.options.duration).is_some_and(|(at, run)| frames.host().now() - at >= run);
             if is_over || app.stop.is_requested() {
                 frames.stop().request();
             }
@@ -178,7 +215,7 @@ impl<H: GpuHost> Running<H> {
     }
 
     fn report_gpu(&mut self) {
-        if let Some((frames, renderer)) = self.frames.as_mut().zip(self.app.renderer.as_mut()) {
+        if let Some((frames, renderer)) = self.link.frames().zip(self.app.renderer.as_mut()) {
             while let Some(report) = renderer.poll() {
                 frames.report_gpu(report);
             }
@@ -186,28 +223,27 @@ impl<H: GpuHost> Running<H> {
     }
 
     fn run_jobs(&mut self) {
-        let Some((frames, renderer)) = self.frames.as_mut().zip(self.app.renderer.as_mut()) else { return };
+        let Some((frames, renderer)) = self.link.frames().zip(self.app.renderer.as_mut()) else { return };
         // An upload fails only with the device, which the next turn finds.
         if !renderer.progress().is_done() && self.uploads.as_ref().is_none_or(JobHandle::is_finished) {
-            self.uploads = Some(self.app.jobs.spawner().spawn("uploads", jobs::upload));
+            self.uploads = Some(self.app.background.jobs.spawner().spawn("uploads", jobs::upload));
         }
-        frames.run_jobs(&mut self.app.jobs, renderer);
+        frames.run_jobs(&mut self.app.background.jobs, renderer);
     }
 
     fn hand_out_records(&mut self) -> Result<(), Error> {
-        let Some(state) = self.frames.as_deref_mut().or(self.parked.as_mut()) else { return Ok(()) };
+        let state = self.link.state();
         self.app.ledger = state.ledger();
+        self.app.stats.clone_from(state.stats());
         while let Some(record) = state.next_record() {
-            self.app.stats.add(&record);
             self.app.call(|extension, app| extension.record(app, &record))?;
         }
         Ok(())
     }
 
     /// Builds all GPU state from the scene.
-    fn attach(&mut self, host: H) -> Result<(), Error> {
-        let Some(state) = self.parked.take() else { return Ok(()) };
-        let (app, frames) = (&mut self.app, self.frames.insert(state.connect(host)));
+    fn build_gpu_state(&mut self) -> Result<(), Error> {
+        let Self { app, link: Link::Live(frames, _), .. } = self else { return Ok(()) };
         let (host, gpu) = (frames.host(), frames.host().gpu());
         app.host = HostInfo {
             name: host.traits().name,
@@ -226,55 +262,59 @@ impl<H: GpuHost> Running<H> {
     }
 
     /// Drops the host and all that was made on its device.
-    fn detach(&mut self, cause: HostError) -> Result<Turn, Error> {
+    fn lose(&mut self, cause: HostError, may_return: bool) -> Result<(), Error> {
         if let Some(mut renderer) = self.app.renderer.take() {
             self.app.passes.splice(..0, renderer.take_passes());
         }
-        if let Some(mut frames) = self.frames.take() {
+        let (now, mut events) = (self.timeline.now(), Vec::new());
+        let patience = Some(self.app.options.patience).filter(|_| may_return && !self.is_over(now));
+        self.link.change(|link| {
+            let Link::Live(mut frames, earlier) = link else { return link };
             frames.lose(cause.to_string());
             // The loop hands its events out ahead of the loss.
-            let mut events = Vec::new();
             while let Ok(Step::Event(event)) = frames.step() {
                 events.push(event);
             }
-            self.parked = Some(frames.disconnect());
-            events.into_iter().try_for_each(|event| self.app.hear(event))?;
-        }
-        let now = system_clock::now();
-        match self.loss.as_mut().filter(|loss| now - loss.last_try < SETTLED_AFTER) {
-            Some(loss) => loss.last_error = cause,
-            None => {
-                tracing::warn!("{cause}; trying again for {:.0} s", self.app.options.patience.as_secs_f64());
-                self.loss =
-                    Some(Loss { cause: cause.clone(), since: now, last_try: now - RETRY_EVERY, last_error: cause });
-            }
-        }
-        Ok(Turn::Wait(now))
+            let outage = earlier.and_then(|outage| outage.relapse(now, cause.clone())).unwrap_or_else(|| {
+                match patience {
+                    Some(patience) => tracing::warn!("{cause}; trying again for {:.0} s", patience.as_secs_f64()),
+                    None => tracing::warn!("{cause}"),
+                }
+                Outage::begin(now, cause)
+            });
+            Link::Lost(frames.disconnect(), outage)
+        });
+        events.into_iter().try_for_each(|event| self.app.hear(event))
     }
 
     fn recover(&mut self) -> Result<Turn, Error> {
-        let (now, patience) = (system_clock::now(), self.app.options.patience);
-        let Some(loss) = self.loss.as_mut().filter(|_| !self.app.stop.is_requested()) else { return Ok(Turn::Exit) };
-        if now - loss.since >= patience {
-            return Err(Error::Lost { cause: loss.cause.clone(), patience, last: loss.last_error.clone() });
-        }
-        if now - loss.last_try < RETRY_EVERY {
-            return Ok(Turn::Wait(now + LOST_POLL));
-        }
-        let host = (self.connect)(&Renderer::requirements());
-        loss.last_try = system_clock::now();
-        match host {
-            Ok(host) => {
-                tracing::info!("a new host has taken over, so the scene is loaded again");
-                self.app.host.recoveries += 1;
-                self.attach(host)?;
-                if let Some(loss) = &mut self.loss {
-                    loss.last_try = system_clock::now();
-                }
+        if let Link::Lost(_, outage) = &mut self.link {
+            match outage.next(self.timeline.now(), self.app.options.patience) {
+                Action::Wait(until) => return Ok(Turn::Wait(until)),
+                Action::GiveUp(error) => return Err(error),
+                Action::Connect => match (self.connect)(&Renderer::requirements()) {
+                    Ok(host) => self.take_over(host)?,
+                    Err(error) => outage.tried(self.timeline.now(), Some(error)),
+                },
             }
-            Err(error) => loss.last_error = error,
         }
-        Ok(Turn::Wait(self.host().map_or(now, |host| host.now())))
+        Ok(Turn::Wait(self.timeline.now()))
+    }
+
+    fn take_over(&mut self, host: H) -> Result<(), Error> {
+        tracing::info!("a new host has taken over, so the scene is loaded again");
+        self.app.host.recoveries += 1;
+        self.timeline = host.timeline();
+        self.link.change(|link| match link {
+            Link::Lost(state, outage) => Link::Live(state.connect(host), Some(outage)),
+            live @ Link::Live(..) => live,
+        });
+        let built = self.build_gpu_state();
+        // The host has to last from here, however long the scene took to load.
+        if let Link::Live(_, Some(outage)) = &mut self.link {
+            outage.tried(self.timeline.now(), None);
+        }
+        built
     }
 }
 
