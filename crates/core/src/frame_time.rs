@@ -10,7 +10,7 @@ pub enum TimeSource {
     Predicted,
     /// It is locked to the refreshes or presented times that the display reported.
     Feedback,
-    /// It is a guess from when the frame was taken. Only these times are snapped to the refresh grid.
+    /// It is a guess from when the frame was taken, which the clock always snaps to the refresh grid.
     Estimated,
 }
 

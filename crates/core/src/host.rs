@@ -157,8 +157,8 @@ pub struct Offer {
     pub predicted: Instant,
     /// Where that time came from.
     pub source: TimeSource,
-    /// The frame interval that came with the prediction. OpenXR's grows when it throttles. With
-    /// [`TimeSource::Feedback`] it is the period that the host has measured, and the clock takes it as it is.
+    /// The interval at which the host offers frames. It is a whole number of refreshes: one, or more while an OpenXR
+    /// runtime throttles.
     pub reported_period: Option<Span>,
     /// The refresh period that the platform declares. With variable refresh, the shortest.
     pub display_period: Option<Span>,

@@ -63,7 +63,7 @@ pub mod system_clock;
 mod time;
 mod view;
 
-pub use clock::{ASSUMED_PERIOD, ClockInput, FrameClock, Reading, Tick};
+pub use clock::{ASSUMED_PERIOD, ClockInput, FrameClock, Reading, RefreshGrid, Refreshes, Tick, is_period};
 pub use fixed_step::{FixedStep, Steps};
 pub use frame_loop::{Frame, FrameLoop, LoopState, PoseClock, Step, Stop, Wait, stage};
 pub use frame_time::{FrameTime, TimeSource};

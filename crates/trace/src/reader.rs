@@ -113,6 +113,7 @@ impl Columns {
             frame: cells.integer(frame)?.unwrap_or(count),
             input: ClockInput {
                 predicted: instant(predicted)?,
+                taken: instant(taken)?,
                 reported_period: span(reported_period)?,
                 display_period: span(display_period)?,
                 source: cells.choice(source, &sources, TimeSource::name)?.unwrap_or_default(),

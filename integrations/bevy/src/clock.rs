@@ -50,7 +50,8 @@ pub fn step_time(
         (clock.clock, clock.was_seen) = (FrameClock::default(), false);
     }
     input.resumed |= !std::mem::replace(&mut clock.was_seen, seen) || !seen;
-    let (taken, mut tick) = (system_clock::now(), clock.clock.tick(&input, Span::ZERO));
+    let taken = *input.taken.insert(system_clock::now());
+    let mut tick = clock.clock.tick(&input, Span::ZERO);
 
     // A test or a replay that sets the steps itself keeps them.
     if settings.clock == PoseClock::Presentation && matches!(*strategy, TimeUpdateStrategy::Automatic) {

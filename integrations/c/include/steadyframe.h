@@ -57,7 +57,7 @@ typedef enum SfSource {
   SF_SOURCE_PREDICTED = 0,
   // The refreshes or presented times that the display reported.
   SF_SOURCE_FEEDBACK = 1,
-  // A guess from when the frame was taken. Only these are snapped to the refresh grid.
+  // A guess from when the frame was taken, which is always snapped to the refresh grid.
   SF_SOURCE_ESTIMATED = 2,
 } SfSource;
 

@@ -13,7 +13,7 @@ pub enum SfSource {
     Predicted = 0,
     /// The refreshes or presented times that the display reported.
     Feedback = 1,
-    /// A guess from when the frame was taken. Only these are snapped to the refresh grid.
+    /// A guess from when the frame was taken, which is always snapped to the refresh grid.
     Estimated = 2,
 }
 

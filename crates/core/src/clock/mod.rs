@@ -1,25 +1,26 @@
 //! Turns a host's untrusted predictions into the time that a frame is posed for.
+//!
+//! Each prediction passes the [`screen`] for outliers. The [`grid`] then learns the display's refreshes from it. An exact
+//! prediction is used as it came, and a noisy one is replaced by its refresh, through the [`smoother`].
 
 mod grid;
-mod period;
+mod limits;
+mod screen;
+mod smoother;
 #[cfg(test)]
 mod tests;
 
-use grid::RefreshGrid;
-pub(crate) use period::is_period;
+pub use grid::{RefreshGrid, Refreshes};
+pub use limits::is_period;
 
+use self::grid::Authority;
+use self::limits::{is_frame_interval, is_same_rate, whole_multiple};
+use self::screen::{Screen, Verdict};
+use self::smoother::Smoother;
 use crate::{Instant, Span, TimeSource};
 
-/// A longer gap is a new start. Loading screens and debuggers stall for seconds, and no game wants to catch up on that;
-/// lower, and a slow frame would lose game time.
-const LONGEST_GAP: Span = Span::from_secs(5);
-/// A longer step back is a new timeline. Runtimes revise by a few refreshes; higher, and time would freeze for as long.
-const LONGEST_STEP_BACK: Span = Span::from_secs(1);
-/// A prediction further than this from the last is rubbish, until [`JUMP_WITNESSES`] agree with it.
-const ABSURD_JUMP: Span = Span::from_secs(30 * 24 * 3600);
-const JUMP_WITNESSES: u32 = 3;
-/// 146 years. No clock's origin is that old, and sums below it cannot saturate.
-const LATEST: Instant = Instant::from_nanos(i64::MAX / 2);
+/// Predictions with less jitter are used as they came. It is a tenth of a hop, and some runtimes look a frame up by its time.
+const HARMLESS_JITTER: Span = Span::from_micros(100);
 /// Stands in for the period until there is one: the commonest rate of headsets.
 pub const ASSUMED_PERIOD: Span = Span::from_nanos(11_111_111);
 
@@ -28,7 +29,9 @@ pub const ASSUMED_PERIOD: Span = Span::from_nanos(11_111_111);
 pub struct ClockInput {
     /// The host's prediction. `None` for a frame that was cancelled before it had one.
     pub predicted: Option<Instant>,
-    /// The frame interval that came with it.
+    /// When the frame was taken. With it, the clock can tell a stall from a wild prediction at once.
+    pub taken: Option<Instant>,
+    /// The frame interval that came with the prediction: see [`Offer::reported_period`](crate::Offer::reported_period).
     pub reported_period: Option<Span>,
     /// The refresh period that the host declares.
     pub display_period: Option<Span>,
@@ -48,6 +51,7 @@ impl Default for ClockInput {
     fn default() -> Self {
         Self {
             predicted: None,
+            taken: None,
             reported_period: None,
             display_period: None,
             source: TimeSource::Predicted,
@@ -69,13 +73,19 @@ impl ClockInput {
 /// A checked prediction, for the pacer to plan with before the frame is posed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Reading {
-    /// The prediction to go by: the host's, or a snapped estimate, or a stand-in for a rejected one.
+    /// The prediction to go by: the host's if it is exact, its refresh on the fitted grid if it is noisy, or a stand-in
+    /// if it was rejected.
     pub predicted: Instant,
     /// One refresh, if it is known yet.
     pub period: Option<Span>,
+    /// The period is declared, or was seen between two frames that had no refresh between them. Until then it may be a
+    /// multiple of the true one, which only frames that are taken as early as possible can reveal.
+    pub period_is_certain: bool,
+    /// The standard deviation of the host's predictions about the grid. Zero if they are exact.
+    pub jitter: Span,
     /// The refreshes to a frame that the runtime has throttled the app to.
     pub runtime_cadence: u32,
-    /// The last spacing fitted the period. If not, the rate may be changing.
+    /// The prediction fitted the grid, within its jitter. If not, the rate may be changing.
     pub on_grid: bool,
     /// The host's prediction was rubbish.
     pub rejected: bool,
@@ -101,7 +111,7 @@ pub struct Tick {
     pub skipped: u32,
     /// The timeline broke with no notice, and this frame starts a new one.
     pub is_break: bool,
-    /// The host's prediction was rubbish, and the frame is posed one period after the last.
+    /// The host's prediction was rubbish, and the frame is posed one interval after the last.
     pub rejected: bool,
 }
 
@@ -119,15 +129,20 @@ pub struct Tick {
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct FrameClock {
+    screen: Screen,
     grid: RefreshGrid,
+    smoother: Smoother,
+    /// The last plausible periods that the host declared and reported.
+    declared: Option<Span>,
     reported: Option<Span>,
-    /// The latest prediction that was believed, or its stand-in.
+    /// The furthest prediction that was used, or its stand-in.
     predicted: Option<Instant>,
     /// The latest instant posed for. Deltas count from here, so no span counts twice.
     posed: Option<Instant>,
     game_time: Span,
     resume_pending: bool,
-    jump: Option<(Instant, u32)>,
+    /// When the last frame was taken.
+    taken: Option<Instant>,
 }
 
 impl FrameClock {
@@ -140,24 +155,42 @@ impl FrameClock {
     /// Checks a frame's prediction and learns the period from it.
     pub fn observe(&mut self, input: &ClockInput) -> Reading {
         self.resume_pending |= input.resumed;
-        if let Some(declared) = input.display_period {
-            self.grid.declare(declared);
-        }
+        self.hear_periods(input);
         let mut reading = Reading { runtime_cadence: 1, on_grid: true, ..Reading::default() };
-        match input.predicted {
-            None => reading.predicted = self.predicted.unwrap_or_default(),
-            Some(predicted) if self.believes(predicted) => self.follow(predicted, input, &mut reading),
-            Some(_) => {
-                let period = self.grid.period().unwrap_or(ASSUMED_PERIOD);
-                self.predicted = self.predicted.map(|last| last + period);
-                self.grid.restart();
-                reading.predicted = self.predicted.unwrap_or_default();
-                reading.rejected = true;
-                reading.passes_time = !std::mem::take(&mut self.resume_pending);
+        if let Some(predicted) = input.predicted {
+            let resumed = std::mem::take(&mut self.resume_pending);
+            let interval = self.period().unwrap_or(ASSUMED_PERIOD) * self.cadence(input).into();
+            let verdict = self.screen.judge(predicted, input.taken, interval, resumed);
+            if verdict == Verdict::NewTimeline {
+                (self.predicted, self.posed) = (None, None);
             }
+            if verdict == Verdict::NewTimeline || resumed || input.variable_refresh {
+                self.grid.restart();
+            }
+            reading.is_break = verdict == Verdict::NewTimeline && !resumed;
+            reading.rejected = verdict == Verdict::Rejected;
+            reading.passes_time = !resumed;
+            if reading.rejected {
+                self.predicted = self.stand_in(input, interval);
+                reading.predicted = self.predicted.unwrap_or_default();
+                reading.runtime_cadence = self.runtime_cadence();
+            } else {
+                reading.predicted = predicted;
+                if !input.variable_refresh {
+                    self.place_on_grid(input, &mut reading);
+                }
+                self.predicted = self.predicted.max(Some(reading.predicted));
+            }
+            self.taken = input.taken;
+        } else {
+            reading.predicted = self.predicted.unwrap_or_default();
         }
-        reading.period = self.grid.period();
-        reading
+        Reading {
+            period: self.period(),
+            period_is_certain: self.grid.is_certain(),
+            jitter: self.grid.jitter(),
+            ..reading
+        }
     }
 
     /// Poses the frame of `reading` for `landing` after its prediction.
@@ -185,63 +218,70 @@ impl FrameClock {
         self.grid.period()
     }
 
-    fn believes(&mut self, predicted: Instant) -> bool {
-        if !(Instant::ZERO..LATEST).contains(&predicted) {
-            return false;
+    /// Tells the grid which period the host states.
+    fn hear_periods(&mut self, input: &ClockInput) {
+        self.declared = input.display_period.filter(|period| is_period(*period)).or(self.declared);
+        let reported = input.reported_period.filter(|interval| is_frame_interval(*interval) && !input.variable_refresh);
+        self.reported = reported.or(self.reported);
+        // A frame interval is a whole number of refreshes. One that is not contradicts the period.
+        let contradicting = |period: Option<Span>| {
+            reported.filter(|it| is_period(*it) && period.is_none_or(|period| whole_multiple(*it, period).is_none()))
+        };
+        if let Some(measured) = contradicting(self.declared).filter(|_| input.source == TimeSource::Feedback) {
+            self.grid.state(measured, Authority::Measured);
+        } else if let Some(declared) = self.declared {
+            self.grid.state(declared, Authority::Declared);
+        } else if let Some(interval) = contradicting(self.period()) {
+            // Runtimes report odd intervals at times, so a spacing has to agree.
+            let spacing = input.predicted.zip(self.predicted).map(|(this, last)| this - last);
+            if self.period().is_none() || spacing.is_some_and(|spacing| is_same_rate(spacing, interval)) {
+                self.grid.state(interval, Authority::Reported);
+            }
         }
-        let jump = self.jump.take();
-        if self.predicted.is_none_or(|last| (predicted - last).abs() < ABSURD_JUMP) {
-            return true;
-        }
-        let agreeing = jump.filter(|(last, _)| predicted > *last && predicted - *last < LONGEST_GAP);
-        let witnesses = agreeing.map_or(1, |(_, count)| count + 1);
-        self.jump = Some((predicted, witnesses));
-        witnesses >= JUMP_WITNESSES
     }
 
-    fn follow(&mut self, predicted: Instant, input: &ClockInput, reading: &mut Reading) {
-        let resumed = std::mem::take(&mut self.resume_pending);
-        let spacing = self.predicted.map(|last| predicted - last);
-        let new_timeline = spacing.is_some_and(|spacing| spacing > LONGEST_GAP || spacing < -LONGEST_STEP_BACK);
-        if new_timeline {
-            (self.predicted, self.posed) = (None, None);
-        }
-        if new_timeline || resumed || input.variable_refresh {
-            self.grid.restart();
-        }
-        self.predicted = self.predicted.max(Some(predicted));
-        reading.is_break = new_timeline && !resumed;
-        reading.passes_time = !resumed;
-        reading.predicted = predicted;
-        if input.variable_refresh {
-            return;
-        }
+    /// The refreshes to a frame that the runtime has throttled the app to.
+    fn runtime_cadence(&self) -> u32 {
+        self.reported.zip(self.period()).and_then(|(interval, period)| whole_multiple(interval, period)).unwrap_or(1)
+    }
 
-        // The host has fitted this to the display's own times. Its predictions hold less, and move with each report.
-        let multiple =
-            input.reported_period.zip(input.display_period).and_then(|(of, one)| period::whole_multiple(of, one));
-        let is_measured = input.source == TimeSource::Feedback && multiple.is_none();
-        let measured = input.reported_period.filter(|_| is_measured);
-        if let Some(measured) = measured.filter(|measured| is_period(*measured)) {
-            self.grid.adopt(measured, predicted);
-            reading.allowance = Some(input.cadence.max(1));
-            return;
-        }
-        if let Some(reported) = input.reported_period.filter(|reported| period::is_frame_interval(*reported)) {
-            self.reported = Some(reported);
-            self.grid.suggest(reported, spacing);
-        }
-        let throttle = self.reported.zip(self.grid.period()).and_then(|(of, one)| period::whole_multiple(of, one));
-        reading.runtime_cadence = throttle.unwrap_or(1);
-        let cadence = input.cadence.max(reading.runtime_cadence);
-        reading.allowance = Some(cadence);
-        reading.on_grid = match input.source {
-            TimeSource::Estimated => {
-                reading.predicted = self.grid.observe_rough(predicted, cadence);
-                true
-            }
-            _ if input.earliest && input.display_period.is_none() => self.grid.observe_next(predicted),
-            _ => self.grid.observe(predicted, cadence),
+    fn cadence(&self, input: &ClockInput) -> u32 {
+        input.cadence.max(self.runtime_cadence())
+    }
+
+    /// In place of a rejected prediction: `interval` after the last, or more if the frame was taken that much later.
+    fn stand_in(&self, input: &ClockInput, interval: Span) -> Option<Instant> {
+        let elapsed = input.taken.zip(self.taken).map_or(Span::ZERO, |(this, last)| this - last);
+        let intervals = (elapsed.ratio(interval) as i64).max(1);
+        self.predicted.map(|last| last + interval * intervals)
+    }
+
+    fn place_on_grid(&mut self, input: &ClockInput, reading: &mut Reading) {
+        let is_wake_up = input.source == TimeSource::Estimated;
+        // An overruled period that the host still reports is no throttle: it is about to come back.
+        let is_stated = self.reported.zip(self.grid.stated()).is_some_and(|(one, other)| is_same_rate(one, other));
+        let refreshes = match input.cadence {
+            _ if input.earliest && self.declared.is_none() && !is_wake_up => Refreshes::Counted(1),
+            cadence if is_stated => Refreshes::Intended(cadence),
+            _ => Refreshes::Intended(self.cadence(input)),
         };
+        let fits = if is_wake_up {
+            self.grid.observe_rough(reading.predicted, refreshes)
+        } else {
+            self.grid.observe(reading.predicted, refreshes)
+        };
+        reading.on_grid = fits || is_wake_up;
+        reading.runtime_cadence = self.runtime_cadence();
+        // A frame that comes at the rate that the host states has lost nothing, even while a shorter period is in use.
+        let stated = self.grid.stated().zip(self.period()).and_then(|(stated, period)| whole_multiple(stated, period));
+        reading.allowance = Some(self.cadence(input).max(stated.unwrap_or(1)));
+
+        let is_noisy = self.grid.jitter() > HARMLESS_JITTER && self.grid.has_independent_noise();
+        match self.grid.latest().zip(self.period()).filter(|_| is_wake_up || (is_noisy && fits)) {
+            Some((refresh, period)) => {
+                reading.predicted = self.smoother.follow(refresh, period, self.grid.support(), is_wake_up);
+            }
+            None => self.smoother.reset(),
+        }
     }
 }

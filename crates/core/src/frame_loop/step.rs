@@ -154,7 +154,8 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
         // After a wake-up that came a refresh late, the spacing holds a skip after all.
         let punctual = taken - state.hold < state.clock.period().unwrap_or(ASSUMED_PERIOD) / 2;
         let earliest = std::mem::take(&mut state.asked_early) && punctual;
-        let input = ClockInput { resumed, cadence: next.cadence, earliest, ..ClockInput::default() };
+        let input =
+            ClockInput { taken: Some(taken), resumed, cadence: next.cadence, earliest, ..ClockInput::default() };
         let record = FrameRecord { frame, input, taken, ..FrameRecord::default() };
         match offer {
             Some(offer) => self.open(record, offer, permit, now),

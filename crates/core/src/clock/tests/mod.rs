@@ -1,3 +1,6 @@
+mod noisy;
+mod wild;
+
 use proptest::prelude::*;
 
 use super::*;
@@ -54,14 +57,22 @@ fn skips(ticks: &[Tick]) -> Vec<u32> {
     ticks.iter().map(|tick| tick.skipped).collect()
 }
 
-/// Spacings of a grid whose times are each off by up to `jitter`.
-fn jittered(period: f64, jitter: f64, count: usize, mut seed: u64) -> Vec<f64> {
-    let mut offset = move || {
+/// Uniform in -1 to 1.
+fn random(mut seed: u64) -> impl FnMut() -> f64 {
+    move || {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        ((seed >> 40) as f64 / f64::from(1 << 23) - 1.0) * jitter
-    };
-    let mut last = 0.0;
-    (0..count).map(|_| period - std::mem::replace(&mut last, offset()) + last).collect()
+        (seed >> 40) as f64 / f64::from(1 << 23) - 1.0
+    }
+}
+
+/// The spacings after each time has been moved by up to `jitter`.
+pub fn with_jitter(spacings: impl IntoIterator<Item = f64>, jitter: f64, seed: u64) -> Vec<f64> {
+    let (mut random, mut last) = (random(seed), 0.0);
+    spacings.into_iter().map(|spacing| spacing - std::mem::replace(&mut last, random() * jitter) + last).collect()
+}
+
+fn jittered(period: f64, jitter: f64, count: usize, seed: u64) -> Vec<f64> {
+    with_jitter(vec![period; count], jitter, seed)
 }
 
 #[test]
