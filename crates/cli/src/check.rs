@@ -38,7 +38,7 @@ struct Report {
     version: &'static str,
     system: String,
     verdict: Verdict,
-    checks: [Check; 6],
+    checks: [Check; 7],
     #[serde(flatten)]
     run: Summary,
 }
@@ -51,6 +51,10 @@ pub fn run(mut args: view::Args, output: &Output) -> Result<(), Failure> {
 
 fn print(output: &Output, run: Summary) -> Result<(), Failure> {
     let drawn = run.frames.drawn;
+    let missed = match run.figures.missed_is_estimate {
+        true => "frames are estimated to have missed their refresh",
+        false => "frames missed their refresh",
+    };
     let checks = [
         clock_bases(run.clock_offset_ms, run.host),
         rarity(
@@ -69,6 +73,9 @@ fn print(output: &Output, run: Summary) -> Result<(), Failure> {
             .advising(
                 "The GPU ends too late, which no count of skips shows. Lower --size or --aa, or try --foveation on.",
             ),
+        rarity("missed frames", Some(run.figures.missed), drawn, missed).advising(
+            "Frames are late or early for their refresh. Let `steadyframe report` read a --trace to find out why.",
+        ),
         rarity("hops", run.figures.hops, drawn, "frames hopped").advising(
             "Frames are shown at other times than they were posed for. Let `steadyframe report` read a --trace.",
         ),

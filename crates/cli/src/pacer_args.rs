@@ -1,6 +1,6 @@
 //! The pacer's switches, which `view` and `sim` share.
 
-use steadyframe_core::{LatchWait, PacerSettings, Pacing};
+use steadyframe_core::{LatchWait, PacerSettings, Pacing, Prefer};
 
 #[derive(Clone, Copy, Debug, clap::Args)]
 #[command(next_help_heading = "Pacer")]
@@ -17,6 +17,18 @@ pub struct PacerArgs {
     /// The most frames a second
     #[arg(long, value_name = "N", value_parser = |text: &str| number_within(text, 1.0, 1000.0))]
     max_fps: Option<f32>,
+    /// What to keep when the load is too uneven for both
+    #[arg(long, value_enum, default_value = "smoothness", ignore_case = true)]
+    prefer: Preference,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Preference {
+    /// Add latency while spikes or swings recur, so that they miss no frame
+    #[value(alias = "smooth")]
+    Smoothness,
+    /// Keep a margin for ordinary noise only
+    Latency,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -59,6 +71,10 @@ impl PacerArgs {
             },
             min_pixels: self.min_pixels.unwrap_or(PacerSettings::default().min_pixels),
             max_fps: self.max_fps,
+            prefer: match self.prefer {
+                Preference::Smoothness => Prefer::Smoothness,
+                Preference::Latency => Prefer::Latency,
+            },
         }
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 use steadyframe_core::{PacerSettings, Span};
-use steadyframe_sim::{Figures, PolicyName, Scenario};
+use steadyframe_sim::{Figures, PolicyName, Runtime, Scenario};
 use steadyframe_trace::{OutputKind, TraceWriter};
 
 use crate::failure::Failure;
@@ -124,7 +124,8 @@ fn settings(
     pacer: &PacerSettings,
     args: &Args,
 ) -> Vec<(&'static str, String)> {
-    vec![
+    let runtime = scenario.openxr_runtime().map(|runtime| ("runtime", runtime.name().into()));
+    let always = [
         ("host", "sim".into()),
         ("scenario", args.scenario.file_stem().unwrap_or_default().display().to_string()),
         ("display", scenario.display.name().into()),
@@ -133,7 +134,9 @@ fn settings(
         ("wait", format!("{:?}", pacer.wait).to_lowercase()),
         ("pacing", format!("{:?}", pacer.pacing).to_lowercase()),
         ("min_pixels", scenario.min_pixels.to_string()),
-    ]
+        ("prefer", format!("{:?}", pacer.prefer).to_lowercase()),
+    ];
+    always.into_iter().chain(runtime).collect()
 }
 
 fn summary(policy: PolicyName, scenario: &Scenario, figures: &Figures) -> Value {
@@ -142,10 +145,13 @@ fn summary(policy: PolicyName, scenario: &Scenario, figures: &Figures) -> Value 
         "host": "sim",
         "policy": policy.name(),
         "display": scenario.display.name(),
+        "runtime": scenario.openxr_runtime().map(Runtime::name),
         "seed": scenario.seed,
         "seconds": scenario.seconds,
         "hz": scenario.hz,
         "frames": { "taken": frames.taken, "drawn": frames.drawn, "undrawn": frames.undrawn, "cancelled": frames.cancelled },
+        "missed": stats.missed,
+        "missed_is_estimate": stats.missed_is_estimate,
         "skipped": stats.skipped,
         "revisions": stats.revisions,
         "deadline_misses": stats.deadline_misses,

@@ -1,6 +1,9 @@
 //! What a platform has to tell the loop. A host translates its platform's calls and decides nothing.
 
-use crate::{Gate, GpuReport, Input, Instant, Lifecycle, Permit, Span, TimeSource, Views, system_clock};
+use crate::{
+    Gate, GpuReport, Input, Instant, Lifecycle, Permit, RuntimeMetrics, RuntimeTraits, Span, TimeSource, Views,
+    system_clock,
+};
 
 /// A source of frames: a headset's runtime, a window, or a simulated compositor.
 ///
@@ -13,6 +16,11 @@ pub trait Host {
 
     /// How this host behaves. It is read once.
     fn traits(&self) -> HostTraits;
+
+    /// What is known of the runtime, for a host that [owns the wait](HostTraits::owns_wait). It is read once.
+    fn runtime_traits(&self) -> RuntimeTraits {
+        RuntimeTraits::UNKNOWN
+    }
 
     /// The state now. It is asked before each take and between a frame's stages, so it must be cheap.
     fn status(&mut self) -> Result<Status, HostError>;
@@ -28,6 +36,9 @@ pub trait Host {
 
     /// The eyes as they are now expected to be at `instant`, or `None` without tracking.
     fn views(&mut self, instant: Instant) -> Result<Option<Views>, HostError>;
+
+    /// Hears that the open frame's work is on the GPU. The pacer may let time pass between this and [`end`](Host::end).
+    fn submitted(&mut self, _drawn: Drawn<'_>) {}
 
     /// Ends the open frame, at whatever stage it is, by the platform's rules. After an error it counts as cancelled.
     fn end(&mut self, ending: Ending<'_>) -> Result<Ended, HostError>;
@@ -46,6 +57,11 @@ pub trait Host {
 
     /// The next drawn frame whose fate is known, oldest first.
     fn next_shown(&mut self) -> Option<Shown> {
+        None
+    }
+
+    /// The runtime's own performance counters, if it has any. The loop reads them a few times a second.
+    fn metrics(&mut self) -> Option<RuntimeMetrics> {
         None
     }
 
@@ -89,8 +105,7 @@ pub trait Host {
 pub struct HostTraits {
     /// One lower-case word, for traces and summaries.
     pub name: &'static str,
-    /// The runtime blocks the take and throttles, as OpenXR's does. Then a frame is posed for its prediction and
-    /// submitted at once.
+    /// The runtime blocks the take until it wants the next frame, as OpenXR's does.
     pub owns_wait: bool,
     /// While [`Status::running`], frames have to be taken and ended even if none is drawn, as on OpenXR.
     pub frames_while_paused: bool,

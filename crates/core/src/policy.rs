@@ -1,6 +1,6 @@
 //! The seam between the loop and whatever paces it.
 
-use crate::{FrameRecord, HostTraits, Instant, Offer, Reading, Span};
+use crate::{FrameRecord, HostTraits, Instant, Offer, Reading, RuntimeMetrics, RuntimeTraits, Span};
 
 /// Decides when frames are taken, which refresh they aim for, and how many pixels they get.
 ///
@@ -9,6 +9,9 @@ use crate::{FrameRecord, HostTraits, Instant, Offer, Reading, Span};
 pub trait Policy {
     /// Hears which host it paces, before the first frame from it.
     fn connect(&mut self, _host: HostTraits) {}
+
+    /// Hears what is known of the runtime, right after [`connect`](Self::connect), if the host owns the wait.
+    fn connect_runtime(&mut self, _runtime: RuntimeTraits) {}
 
     /// When to ask the host for the next frame. It is asked again at that instant, with what has been learnt since.
     fn next_take(&mut self, now: Instant) -> NextTake;
@@ -22,14 +25,20 @@ pub trait Policy {
     /// The plan for a frame that has just been taken.
     fn plan(&mut self, frame: &Situation) -> Plan;
 
-    /// A drawn frame was submitted. Its record has the CPU's times.
+    /// A drawn frame was submitted and presented. Its record has the CPU's times.
     fn submitted(&mut self, _record: &FrameRecord) {}
+
+    /// A planned frame was ended with no picture.
+    fn undrawn(&mut self, _record: &FrameRecord) {}
 
     /// The GPU has ended a frame. Its record has the GPU's times.
     fn measured(&mut self, _record: &FrameRecord) {}
 
     /// The platform has said when a measured frame was shown.
     fn shown(&mut self, _record: &FrameRecord) {}
+
+    /// The runtime's own counters have been read.
+    fn metrics(&mut self, _now: Instant, _metrics: RuntimeMetrics) {}
 
     /// The run of frames was interrupted. What comes right before and after says nothing about the load.
     fn interrupted(&mut self) {}
@@ -74,12 +83,14 @@ pub struct Plan {
     pub latch_at: Option<Instant>,
     /// The wait and the head's reading come before the encode, as in an engine with no late latch.
     pub latch_before_encode: bool,
+    /// When to present the submitted frame, so that it cannot be shown early. `None` is right after the submit.
+    pub present_at: Option<Instant>,
     /// The share of the full resolution's pixels.
     pub pixels: f32,
 }
 
 impl Default for Plan {
     fn default() -> Self {
-        Self { landing: Span::ZERO, latch_at: None, latch_before_encode: false, pixels: 1.0 }
+        Self { landing: Span::ZERO, latch_at: None, latch_before_encode: false, present_at: None, pixels: 1.0 }
     }
 }

@@ -1,6 +1,6 @@
 //! All that is known of one frame. It feeds the pacer, the statistics, the logs and the trace.
 
-use crate::{ClockInput, Instant, PassTimes, Span, Tick};
+use crate::{ClockInput, HOP, Instant, PassTimes, Span, Tick};
 
 /// How a frame ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +42,8 @@ pub struct FrameRecord {
     pub final_predicted: Option<Instant>,
     /// How it ended.
     pub outcome: Outcome,
+    /// The loop asked the host for it. A runtime that owns the wait blocks from here to `taken`.
+    pub asked: Option<Instant>,
     /// Taken from the host.
     pub taken: Instant,
     /// The end of the update.
@@ -52,6 +54,8 @@ pub struct FrameRecord {
     pub latch: Option<Instant>,
     /// Handed to the GPU.
     pub submit: Option<Instant>,
+    /// The host returned from the frame's end: the present, or `xrEndFrame`.
+    pub end: Option<Instant>,
     /// The GPU began it.
     pub gpu_start: Option<Instant>,
     /// The GPU ended it.
@@ -62,6 +66,10 @@ pub struct FrameRecord {
     pub pixels: Option<f32>,
     /// When it first reached the display.
     pub shown: Option<Instant>,
+    /// The host said that it never reached the display.
+    pub is_dropped: bool,
+    /// The first refresh that it was probably ready for, where the host gives no shown times.
+    pub estimated_shown: Option<Instant>,
 }
 
 impl FrameRecord {
@@ -81,6 +89,21 @@ impl FrameRecord {
         Some(self.gpu_end? - (self.deadline? + self.landing))
     }
 
+    /// When the compositor could first use it: once it was presented and the GPU had finished it.
+    pub fn ready(&self) -> Option<Instant> {
+        self.gpu_end.max(self.end).max(self.submit)
+    }
+
+    /// Whether it was drawn and then not first shown at the refresh that it was posed for: late, early or never.
+    /// Without a shown time it goes by [`estimated_shown`](Self::estimated_shown).
+    pub fn is_missed(&self) -> Option<bool> {
+        if self.is_dropped {
+            return Some(true);
+        }
+        let period = self.tick.period.filter(|_| !self.input.variable_refresh);
+        Some(is_another_refresh(self.shown.or(self.estimated_shown)? - self.tick.posed, period))
+    }
+
     /// The length of the GPU's work.
     pub fn gpu_time(&self) -> Option<Span> {
         Some(self.gpu_end? - self.gpu_start?)
@@ -95,4 +118,10 @@ impl FrameRecord {
     pub fn pose_age(&self) -> Option<Span> {
         Some(self.shown? - self.latch?)
     }
+}
+
+/// Whether a frame that is shown `error` after its posed time is on another refresh. `period` is `None` on a display with
+/// no fixed refreshes, where any error that could make a hop counts.
+pub fn is_another_refresh(error: Span, period: Option<Span>) -> bool {
+    error.abs() > period.map_or(HOP, |period| period / 2)
 }

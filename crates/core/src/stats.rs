@@ -57,6 +57,10 @@ pub struct Stats {
     pub rejected: u64,
     /// Frames whose GPU work ended after the deadline of the refresh that they were posed for.
     pub deadline_misses: Option<u64>,
+    /// Drawn frames that were not first shown at the refresh that they were posed for: late, early or never.
+    pub missed: u64,
+    /// The host gives no shown times, so `missed` is an estimate.
+    pub missed_is_estimate: bool,
     /// Steps in which posed time and shown time differ by more than [`HOP`].
     pub hops: Option<u64>,
     /// Steps whose length differs from the one before by more than [`UNEVEN`].
@@ -93,6 +97,8 @@ impl Stats {
         if let Some(overrun) = record.overrun() {
             *self.deadline_misses.get_or_insert(0) += u64::from(overrun > Span::ZERO);
         }
+        self.missed += u64::from(record.is_missed() == Some(true));
+        self.missed_is_estimate |= record.estimated_shown.is_some();
         self.cpu.add(record.cpu_time());
         self.gpu.add(record.gpu_time());
         self.pose_age.add(record.pose_age());

@@ -119,6 +119,11 @@ impl Span {
         Self::from_nanos_f64(self.ratio(period)).0
     }
 
+    /// The fewest whole periods that cover the span. Zero for a span that is not positive.
+    pub fn whole_above(self, period: Self) -> i64 {
+        if self.0 > 0 { (self.0 - 1).checked_div(period.0).map_or(0, |whole| whole + 1) } else { 0 }
+    }
+
     /// What is left after whole cycles, from zero up to `cycle`. Zero where `cycle` is not positive.
     pub const fn wrapped(self, cycle: Self) -> Self {
         if cycle.0 > 0 { Self(self.0.rem_euclid(cycle.0)) } else { Self::ZERO }

@@ -9,7 +9,7 @@ use steadyframe_core::{Instant, Offer, Shown, Span, Take, TimeSource};
 use crate::device::{Stream, generator};
 use crate::refresh::{Refresh, Refreshes};
 use crate::timeline::Timeline;
-use crate::{Display, Scenario};
+use crate::{Display, Runtime, Scenario};
 
 /// Vision Pro's figures: the refreshes from a take to its prediction, the deadline before that, and the advised input
 /// time in periods before it.
@@ -18,14 +18,19 @@ pub const DEADLINE: Span = Span::from_millis(15);
 const INPUT_TIME: f64 = 2.26;
 /// A take blocks while so many frames are unfinished.
 const SLOTS: usize = 3;
+/// Monado takes a display time that is this near to a refresh for that refresh.
+const DISPLAY_TIME_TOLERANCE: Span = Span::from_micros(500);
 /// The refreshes by which a desktop's shown times lag.
 const FEEDBACK_LAG: i64 = 2;
 
 #[derive(Clone, Copy, Debug)]
 struct Submitted {
     frame: u64,
-    predicted: Refresh,
-    /// Known once the GPU has ended it.
+    /// It is not shown before this.
+    earliest: Refresh,
+    presented: Option<Instant>,
+    gpu_end: Option<Instant>,
+    /// Known once it has been presented and the GPU has ended it.
     shown: Option<Instant>,
 }
 
@@ -34,8 +39,9 @@ struct Submitted {
 pub struct Compositor {
     display: Display,
     refreshes: Refreshes,
-    /// From the GPU's end to the first refresh that can show the frame.
-    latency: Span,
+    runtime: Option<Runtime>,
+    slack: Span,
+    desktop_latency: Span,
     jitter: Span,
     jitter_noise: Pcg64Mcg,
     predicted: Option<Refresh>,
@@ -46,14 +52,12 @@ pub struct Compositor {
 impl Compositor {
     /// The compositor of `scenario`. Its load and its removals are not used.
     pub fn new(scenario: &Scenario) -> Self {
-        let latency = match scenario.display {
-            Display::Visionos | Display::Openxr => DEADLINE - Span::from_millis_f64(scenario.slack_ms),
-            Display::Desktop | Display::DesktopVrr => Span::from_millis_f64(scenario.latency_ms),
-        };
         Self {
             display: scenario.display,
             refreshes: Refreshes::new(Timeline::new(scenario.hz, &scenario.changes, |change| change.hz)),
-            latency,
+            runtime: scenario.openxr_runtime(),
+            slack: Span::from_millis_f64(scenario.slack_ms),
+            desktop_latency: Span::from_millis_f64(scenario.latency_ms),
             jitter: Span::from_millis_f64(scenario.jitter_ms),
             jitter_noise: generator(scenario.seed, Stream::Jitter),
             predicted: None,
@@ -65,6 +69,15 @@ impl Compositor {
     /// One refresh, as of the last take.
     pub fn period(&self) -> Span {
         self.refreshes.period()
+    }
+
+    /// From a ready frame to the first refresh that can show it.
+    pub(crate) fn latency(&self) -> Span {
+        match self.runtime {
+            Some(runtime) => runtime.latency(self.period(), self.slack),
+            None if self.is_desktop() => self.desktop_latency,
+            None => DEADLINE - self.slack,
+        }
     }
 
     /// Takes a frame at `now`, or says when to ask again.
@@ -82,23 +95,71 @@ impl Compositor {
         Take::Frame(self.offer(predicted, now))
     }
 
-    /// Opens a frame for the first refresh, `cadence` or more after the last one, that is not before `earliest`.
-    pub(crate) fn take_for(&mut self, now: Instant, earliest: Instant, cadence: u32) -> Offer {
+    pub(crate) fn last_predicted(&self) -> Instant {
+        self.predicted.unwrap_or_default().instant()
+    }
+
+    /// The first refresh after the last prediction that is not before `earliest`.
+    pub(crate) fn first_free(&mut self, now: Instant, earliest: Instant) -> Refresh {
         let latest = self.refreshes.latest(now);
-        let spaced = self.predicted.map(|last| self.refreshes.after(last, cadence)).filter(|spaced| *spaced > latest);
-        self.offer(self.refreshes.first_from(spaced.unwrap_or(latest), earliest), now)
+        let next = self.predicted.map(|last| self.refreshes.after(last, 1)).filter(|next| *next > latest);
+        self.refreshes.first_from(next.unwrap_or(latest), earliest)
+    }
+
+    /// Steps `cadence` refreshes at a time, from the last one whose deadline has passed, to the first after `bound`.
+    pub(crate) fn step_from_composed(&mut self, now: Instant, cadence: u32, bound: Instant) -> Refresh {
+        let mut refresh = self.refreshes.latest(now);
+        while self.refreshes.after(refresh, 1).instant() <= now + self.latency() {
+            refresh = self.refreshes.after(refresh, 1);
+        }
+        while refresh.instant() <= bound {
+            refresh = self.refreshes.after(refresh, cadence);
+        }
+        refresh
+    }
+
+    /// The first instant from `now` on at which the compositor takes a frame.
+    pub(crate) fn next_pick_up(&mut self, now: Instant) -> Instant {
+        let latest = self.refreshes.latest(now);
+        self.refreshes.first_from(latest, now + self.latency()).instant() - self.latency()
     }
 
     /// The frame that was taken last has been handed to the GPU.
     pub fn submitted(&mut self, frame: u64) {
-        self.submitted.push_back(Submitted { frame, predicted: self.predicted.unwrap_or_default(), shown: None });
+        let earliest = self.predicted.unwrap_or_default();
+        self.submitted.push_back(Submitted { frame, earliest, presented: None, gpu_end: None, shown: None });
+    }
+
+    /// The frame that was submitted last is presented at `now`, to be shown at `display_time`. Gives when the compositor
+    /// takes it, if the GPU is in time.
+    pub fn presented(&mut self, now: Instant, display_time: Instant) -> Instant {
+        let latency = self.latency();
+        let Some(frame) = self.submitted.back_mut() else { return now };
+        frame.presented = Some(now);
+        if self.runtime.is_some_and(Runtime::holds_for_display_time) {
+            // A time that the app took from a noisy prediction means the refresh that is nearest to it.
+            let tolerance = self.jitter.max(DISPLAY_TIME_TOLERANCE);
+            frame.earliest = self.refreshes.first_from(frame.earliest, display_time - tolerance);
+        }
+        let picked_up = frame.earliest.instant() - latency;
+        self.place_ready_frames();
+        picked_up
     }
 
     /// The GPU ended `frame` at `end`. It works in order, so earlier frames have ended by then too.
     pub fn finished(&mut self, frame: u64, end: Instant) {
-        let (ready, period) = (end + self.latency, self.period());
-        for submitted in self.submitted.iter_mut().filter(|entry| entry.frame <= frame && entry.shown.is_none()) {
-            let on_grid = |from| self.refreshes.first_from(submitted.predicted, from).instant();
+        for submitted in self.submitted.iter_mut().filter(|entry| entry.frame <= frame) {
+            submitted.gpu_end.get_or_insert(end);
+        }
+        self.place_ready_frames();
+    }
+
+    fn place_ready_frames(&mut self) {
+        let (latency, period) = (self.latency(), self.period());
+        for submitted in self.submitted.iter_mut().filter(|entry| entry.shown.is_none()) {
+            let Some((presented, gpu_end)) = submitted.presented.zip(submitted.gpu_end) else { break };
+            let ready = presented.max(gpu_end) + latency;
+            let on_grid = |from| self.refreshes.first_from(submitted.earliest, from).instant();
             submitted.shown = Some(match (self.display, self.last_shown) {
                 (Display::Desktop, Some(last)) => on_grid(ready.max(last + Span::from_nanos(1))),
                 (Display::DesktopVrr, last) => last.map_or(ready, |last| ready.max(last + period)),
@@ -115,7 +176,7 @@ impl Compositor {
         let shown = shown.filter(|shown| *shown + lag <= now)?;
         let overtaken = match self.submitted.get(1) {
             // A real GPU's report may come late.
-            Some(newer) if !self.is_desktop() && newer.predicted.instant() <= shown => newer.shown? == shown,
+            Some(newer) if !self.is_desktop() && newer.earliest.instant() <= shown => newer.shown? <= shown,
             _ => false,
         };
         self.submitted.pop_front();
@@ -126,7 +187,7 @@ impl Compositor {
         matches!(self.display, Display::Desktop | Display::DesktopVrr)
     }
 
-    fn offer(&mut self, refresh: Refresh, now: Instant) -> Offer {
+    pub(crate) fn offer(&mut self, refresh: Refresh, now: Instant) -> Offer {
         self.predicted = Some(refresh);
         let period = self.period();
         let predicted = refresh.instant() + self.jitter.mul_f64(self.jitter_noise.random_range(-1.0..=1.0));

@@ -3,13 +3,13 @@
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Mcg;
-use steadyframe_core::{Gate, GpuReport, Instant, Lifecycle, Shown, Span, Take};
+use steadyframe_core::{Gate, GpuReport, Instant, Lifecycle, RuntimeMetrics, Shown, Span, Take};
 
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Preemption};
 use crate::removal::{Absence, merged};
-use crate::runtime::Runtime;
+use crate::runtime::{COMPOSITOR_GPU, FrameWait};
 use crate::timeline::{Timeline, second};
-use crate::{Compositor, Display, Pass, RecordedFrame, Scenario};
+use crate::{Compositor, Display, Pass, RecordedFrame, Runtime, Scenario};
 
 /// The share of timing queries that fail while the layer flickers.
 const FAILED_QUERIES: f64 = 0.25;
@@ -68,7 +68,7 @@ pub struct Device {
     now: Instant,
     slept: Span,
     compositor: Compositor,
-    runtime: Runtime,
+    wait: FrameWait,
     gpu: Gpu,
     /// The update, the encode and the GPU.
     costs: [Timeline; 3],
@@ -85,6 +85,8 @@ pub struct Device {
     takes: u64,
     /// The last take, and the costs that were in force at it.
     taken: (Instant, RecordedFrame),
+    /// The frames that were too late for their prediction.
+    stale_frames: u64,
     fault: Option<Fault>,
 }
 
@@ -97,7 +99,7 @@ impl Device {
             now: Instant::ZERO,
             slept: Span::ZERO,
             compositor: Compositor::new(&scenario),
-            runtime: Runtime::default(),
+            wait: FrameWait::new(&scenario),
             gpu: Gpu::default(),
             costs: [
                 Timeline::new(scenario.update_ms, &scenario.changes, |change| change.update_ms),
@@ -115,6 +117,7 @@ impl Device {
             slots: [Slot::Free; 3],
             takes: 0,
             taken: (Instant::ZERO, RecordedFrame::default()),
+            stale_frames: 0,
             fault: None,
             scenario,
         };
@@ -200,7 +203,7 @@ impl Device {
     /// Takes a frame and asks for its timing. A failed query cancels the frame.
     pub fn take(&mut self) -> Take {
         let take = if self.scenario.display == Display::Openxr {
-            let (offer, wake) = self.runtime.wait(&mut self.compositor, self.now, self.gpu.free_at());
+            let (offer, wake) = self.wait.wait(&mut self.compositor, self.now);
             self.sleep_until(wake);
             Take::Frame(offer)
         } else {
@@ -254,6 +257,12 @@ impl Device {
 
     /// Submits the open frame's GPU work at a share of the pixels, and presents it. Reports call it `frame`.
     pub fn present(&mut self, frame: u64, pixels: f32) {
+        self.submit(frame, pixels);
+        self.present_submitted(self.compositor.last_predicted());
+    }
+
+    /// The first half of [`present`](Self::present): the GPU starts, and the compositor does not have the frame yet.
+    pub fn submit(&mut self, frame: u64, pixels: f32) {
         let Scenario { gpu_fixed_ms, paced_cost, spike_rate, spike_ms, .. } = self.scenario;
         let mut cost =
             (gpu_fixed_ms + (self.taken.1.gpu_ms - gpu_fixed_ms) * f64::from(pixels)) * self.noise(Stream::Gpu);
@@ -267,10 +276,30 @@ impl Device {
             .map(|pass| gpu_fixed_ms.min(cost) + if pass == Pass::Shadows { spike } else { 0.0 });
         cost += spike;
         let cost = Span::from_millis_f64(cost);
-        self.present_cleared();
+        if self.scenario.openxr_runtime() == Some(Runtime::Standalone) {
+            let (phase, period) = (self.compositor.next_pick_up(self.now), self.compositor.period());
+            self.gpu.preemption = Some(Preemption { phase, period, length: COMPOSITOR_GPU.min(period / 4) });
+        }
+        self.submit_other(Span::ZERO);
         self.gpu.submit(frame, self.now, cost, shadows.map(Span::from_millis_f64));
         self.compositor.submitted(frame);
-        self.runtime.time(self.now - self.taken.0, cost);
+    }
+
+    /// The second half. An OpenXR runtime is told `display_time`, and may block.
+    pub fn present_submitted(&mut self, display_time: Instant) {
+        self.present_cleared();
+        let (gpu_end, picked_up) = (self.gpu.last_frame_end(), self.compositor.presented(self.now, display_time));
+        self.stale_frames += u64::from(gpu_end.max(self.now) > picked_up);
+        if self.scenario.display == Display::Openxr {
+            let returns = self.wait.end(self.taken.0, self.now, gpu_end, picked_up);
+            self.sleep_until(returns);
+        }
+    }
+
+    /// The counters of `XR_META_performance_metrics`, which only the standalone runtime offers.
+    pub fn metrics(&self) -> Option<RuntimeMetrics> {
+        let compositor_gpu = Some(self.gpu.preemption?.length);
+        Some(RuntimeMetrics { dropped_frames: Some(self.stale_frames), compositor_gpu })
     }
 
     /// Presents the open frame's drawable with nothing in it. That too is a submit.

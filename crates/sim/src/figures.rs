@@ -6,7 +6,7 @@ use steadyframe_core::{FrameRecord, Span, Stats};
 use crate::compositor::DEADLINE;
 use crate::removal::merged;
 use crate::timeline::second;
-use crate::{Display, Fault, Scenario};
+use crate::{Compositor, Display, Fault, Scenario};
 
 /// A frame shown further than this from its posed time is misposed.
 const MISPOSED: Span = Span::from_millis(2);
@@ -47,8 +47,8 @@ impl Tally {
         let removed: Span =
             merged(&scenario.removals).iter().map(|(from, to, _)| *to.min(&end) - *from.min(&end)).sum();
         let least_age = match scenario.display {
-            Display::Visionos | Display::Openxr => DEADLINE,
-            Display::Desktop | Display::DesktopVrr => Span::from_millis_f64(scenario.latency_ms),
+            Display::Visionos => DEADLINE,
+            _ => Compositor::new(scenario).latency(),
         };
         let (worn, ages) = (Span::from_secs_f64(scenario.seconds) - removed, Histogram::new(4).ok());
         Self { stats: Stats::default(), worn, least_age, pixels: 0.0, misposed: 0, ages }

@@ -12,16 +12,42 @@ const PACED: (usize, i64) = (8, 12);
 #[derive(Clone, Debug, Default)]
 pub struct Gpu {
     free_at: Instant,
+    last_frame_end: Instant,
     submits: VecDeque<Instant>,
     /// Each frame with its start, its end and its first pass's length, until it has been reported.
     work: VecDeque<(u64, Instant, Instant, Option<Span>)>,
     /// How many of those the compositor has heard of.
     announced: usize,
+    /// A compositor's work, which goes ahead of the app's.
+    pub preemption: Option<Preemption>,
+}
+
+/// The GPU is taken for `length` at `phase` and every `period` from there.
+#[derive(Clone, Copy, Debug)]
+pub struct Preemption {
+    pub phase: Instant,
+    pub period: Span,
+    pub length: Span,
+}
+
+impl Preemption {
+    /// The start and the end of work of `cost` that could start at `from`.
+    fn fit(self, from: Instant, cost: Span) -> (Instant, Instant) {
+        let into_period = (from - self.phase).wrapped(self.period);
+        let start = from + (self.length - into_period).max(Span::ZERO);
+        let overflow = into_period.max(self.length) + cost - self.period;
+        (start, start + cost + self.length * overflow.whole_above(self.period - self.length))
+    }
 }
 
 impl Gpu {
     pub fn free_at(&self) -> Instant {
         self.free_at
+    }
+
+    /// When the frame that was submitted last ends.
+    pub fn last_frame_end(&self) -> Instant {
+        self.last_frame_end
     }
 
     pub fn is_paced(&self, now: Instant, period: Span) -> bool {
@@ -30,8 +56,9 @@ impl Gpu {
 
     /// Queues work that is no frame, and gives its start.
     pub fn occupy(&mut self, now: Instant, cost: Span) -> Instant {
-        let start = self.free_at.max(now);
-        self.free_at = start + cost;
+        let from = self.free_at.max(now);
+        let (start, end) = self.preemption.map_or((from, from + cost), |compositor| compositor.fit(from, cost));
+        self.free_at = end;
         start
     }
 
@@ -46,6 +73,7 @@ impl Gpu {
             self.announced -= 1;
         }
         let start = self.occupy(now, cost);
+        self.last_frame_end = self.free_at;
         self.work.push_back((frame, start, self.free_at, first_pass));
     }
 

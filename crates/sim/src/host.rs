@@ -3,11 +3,11 @@
 use std::f64::consts::TAU;
 
 use steadyframe_core::{
-    Ended, Ending, Fov, Gate, Host, HostError, HostTraits, Instant, Lifecycle, Permit, Pose, Shown, ShownTimes, Span,
-    Status, Take, View, Views,
+    Drawn, Ended, Ending, Fov, Gate, Host, HostError, HostTraits, Instant, Lifecycle, Permit, Pose, RuntimeMetrics,
+    RuntimeTraits, Shown, ShownTimes, Span, Status, Take, View, Views,
 };
 
-use crate::{Device, Display, Scenario};
+use crate::{Device, Display, Runtime, Scenario};
 
 /// Half of the usual distance between the eyes, in metres.
 const HALF_IPD: f64 = 0.032;
@@ -25,7 +25,7 @@ pub fn swaying_head(since: Span, fov: Fov) -> Views {
 /// Runs a [`FrameLoop`](steadyframe_core::FrameLoop) on a [`Device`].
 ///
 /// Spend a frame's CPU time with [`Device::update`] and [`Device::encode`], and pass [`Device::next_report`] on to the
-/// loop before each step. Ending a drawn frame submits its GPU work. [`draw`](crate::draw) shows how.
+/// loop before each step. A frame's GPU work starts when it is submitted. [`draw`](crate::draw) shows how.
 #[derive(Debug)]
 pub struct SimHost {
     /// The device.
@@ -62,6 +62,10 @@ impl Host for SimHost {
         HostTraits { name: "sim", owns_wait: openxr, frames_while_paused: openxr, shown }
     }
 
+    fn runtime_traits(&self) -> RuntimeTraits {
+        self.device.scenario().openxr_runtime().map(Runtime::traits).unwrap_or_default()
+    }
+
     fn status(&mut self) -> Result<Status, HostError> {
         if let Some(fault) = self.device.fault() {
             return Err(HostError::Failed(fault.to_string()));
@@ -95,12 +99,16 @@ impl Host for SimHost {
         Ok(Some(swaying_head(instant - Instant::ZERO, Fov::symmetric(90f32.to_radians(), 1.0))))
     }
 
+    fn submitted(&mut self, drawn: Drawn<'_>) {
+        self.device.submit(self.frame, drawn.pixels);
+    }
+
     fn end(&mut self, ending: Ending<'_>) -> Result<Ended, HostError> {
         if !self.drawable() {
             return Ok(Ended { cancelled: true, final_predicted: None });
         }
         match ending.drawn {
-            Some(drawn) => self.device.present(self.frame, drawn.pixels),
+            Some(_) => self.device.present_submitted(ending.posed),
             None => self.device.present_cleared(),
         }
         self.device.end();
@@ -109,6 +117,10 @@ impl Host for SimHost {
 
     fn next_shown(&mut self) -> Option<Shown> {
         self.device.next_shown()
+    }
+
+    fn metrics(&mut self) -> Option<RuntimeMetrics> {
+        self.device.metrics()
     }
 
     fn keep_gate(&mut self, gate: &Gate) -> bool {

@@ -33,4 +33,5 @@ pub use figures::{Figures, Tally};
 pub use host::{SimHost, swaying_head};
 pub use rivals::{PerSecond, Thresholds, WallClock};
 pub use run::{PolicyName, draw, run};
+pub use runtime::Runtime;
 pub use scenario::{Change, Display, Pass, RecordedFrame, Removal, Scenario, ScenarioError};

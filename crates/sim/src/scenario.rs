@@ -6,6 +6,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::Runtime;
+
 /// The largest scenario file. A change for every second of a day takes a quarter of it.
 const MAX_BYTES: u64 = 16 << 20;
 /// A week, which takes minutes to simulate.
@@ -31,7 +33,7 @@ pub enum Display {
     #[default]
     #[serde(alias = "visionOS", alias = "vision-pro")]
     Visionos,
-    /// An OpenXR runtime, which owns the wait, throttles, and gives no deadline.
+    /// An OpenXR runtime, which owns the wait and gives no deadline.
     #[serde(alias = "OpenXR")]
     Openxr,
     /// A window with a FIFO swap chain, whose shown times come two refreshes late.
@@ -79,6 +81,8 @@ pub struct Scenario {
     pub seed: u64,
     /// The compositor's personality.
     pub display: Display,
+    /// The kind of OpenXR runtime. Monado if left out.
+    pub runtime: Option<Runtime>,
     /// The refresh rate.
     pub hz: f64,
     /// How long after its deadline a headset still takes a frame.
@@ -196,6 +200,9 @@ pub enum ScenarioError {
     /// A change that sets nothing.
     #[error("`change[{0}]` changes nothing; give it `gpu_ms`, `update_ms`, `encode_ms` or `hz`")]
     EmptyChange(usize),
+    /// A runtime for a display that has none.
+    #[error("`runtime` is for OpenXR; add `display = \"openxr\"`")]
+    RuntimeWithoutOpenxr,
 }
 
 impl Default for Scenario {
@@ -204,6 +211,7 @@ impl Default for Scenario {
             seconds: 60.0,
             seed: 1,
             display: Display::Visionos,
+            runtime: None,
             hz: 90.0,
             slack_ms: 2.0,
             latency_ms: 2.0,
@@ -243,6 +251,11 @@ impl Scenario {
             .and_then(|(_, text)| Self::from_toml(text).ok())
     }
 
+    /// The runtime, if the display is OpenXR.
+    pub fn openxr_runtime(&self) -> Option<Runtime> {
+        (self.display == Display::Openxr).then(|| self.runtime.unwrap_or_default())
+    }
+
     /// The names of the passes that its frames report.
     pub fn passes(&self) -> &'static [&'static str] {
         if self.spike_pass.is_some() { &Pass::NAMES } else { &[] }
@@ -266,6 +279,9 @@ impl Scenario {
 
     /// Refuses negative and absurd values. Call it on a scenario that was made in code.
     pub fn check(&self) -> Result<(), ScenarioError> {
+        if self.runtime.is_some() && self.display != Display::Openxr {
+            return Err(ScenarioError::RuntimeWithoutOpenxr);
+        }
         let fastest = self.changes.iter().filter_map(|change| change.hz).fold(self.hz, f64::max).clamp(24.0, 500.0);
         for (key, value, allowed) in [
             ("seconds", self.seconds, 0.001..=*SECONDS.end()),

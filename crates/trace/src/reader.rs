@@ -99,7 +99,7 @@ impl Columns {
         let [
             frame, predicted, reported_period, display_period, source, variable_refresh, resumed, cadence, earliest,
             landing, posed, delta, period, skipped, is_break, rejected, deadline, final_predicted, taken, updated,
-            encoded, latch, submit, gpu_start, gpu_end, pixels, shown,
+            encoded, latch, submit, gpu_start, gpu_end, pixels, shown, asked, end, estimated_shown, estimated_missed,
         ] = self.fixed;
         let instant = |column| cells.integer(column).map(|nanos| nanos.map(Instant::from_nanos));
         let span = |column| cells.integer(column).map(|nanos| nanos.map(Span::from_nanos));
@@ -140,6 +140,10 @@ impl Columns {
             gpu_end: instant(gpu_end)?,
             pixels: cells.share(pixels)?,
             shown: instant(shown)?,
+            asked: instant(asked)?,
+            end: instant(end)?,
+            estimated_shown: instant(estimated_shown)?,
+            estimated_missed: instant(estimated_shown)?.and(Some(cells.flag(estimated_missed)?)),
             passes,
             outcome: cells.choice(self.outcome, &outcomes, Outcome::name)?,
         })

@@ -9,7 +9,7 @@ pub const VERSION: u32 = 1;
 pub(crate) const SIGNATURE: &str = "steadyframe trace version";
 
 /// The columns before the passes', in the order in which they are written.
-pub(crate) const COLUMNS: [&str; 27] = [
+pub(crate) const COLUMNS: [&str; 31] = [
     "frame",
     "predicted_ns",
     "reported_period_ns",
@@ -37,6 +37,10 @@ pub(crate) const COLUMNS: [&str; 27] = [
     "gpu_end_ns",
     "pixels",
     "shown_ns",
+    "asked_ns",
+    "end_ns",
+    "estimated_shown_ns",
+    "estimated_missed",
 ];
 
 /// The column after the passes'. It holds a word, so a row that was cut anywhere cannot pass for a whole one.
@@ -66,6 +70,11 @@ pub struct Row {
     pub gpu_end: Option<Instant>,
     pub pixels: Option<f32>,
     pub shown: Option<Instant>,
+    pub asked: Option<Instant>,
+    pub end: Option<Instant>,
+    pub estimated_shown: Option<Instant>,
+    /// What [`FrameRecord::is_missed`] makes of `estimated_shown`.
+    pub estimated_missed: Option<bool>,
     /// In the order of the trace's pass names.
     pub passes: [Option<Span>; MAX_PASSES],
     pub outcome: Option<Outcome>,
@@ -89,6 +98,10 @@ impl Row {
             gpu_end: record.gpu_end,
             pixels: record.pixels,
             shown: record.shown,
+            asked: record.asked,
+            end: record.end,
+            estimated_shown: record.estimated_shown,
+            estimated_missed: record.estimated_shown.and(record.is_missed()),
             outcome: Some(record.outcome),
             ..Self::default()
         };
@@ -98,6 +111,41 @@ impl Row {
             *cell = lengths.reduce(|sum, length| sum + length);
         }
         row
+    }
+
+    /// The record that the row stands for, without its passes. `None` if it lacks its take or its posed time.
+    pub fn to_record(&self) -> Option<FrameRecord> {
+        let tick = Tick {
+            posed: self.posed?,
+            delta: self.delta.unwrap_or_default(),
+            period: self.period.or(self.input.display_period),
+            skipped: self.skipped.unwrap_or(0),
+            is_break: self.is_break,
+            rejected: self.rejected,
+            ..Tick::default()
+        };
+        Some(FrameRecord {
+            frame: self.frame,
+            input: self.input,
+            landing: self.landing,
+            tick,
+            deadline: self.deadline,
+            final_predicted: self.final_predicted,
+            outcome: self.outcome.unwrap_or_default(),
+            asked: self.asked,
+            taken: self.taken?,
+            updated: self.updated,
+            encoded: self.encoded,
+            latch: self.latch,
+            submit: self.submit,
+            end: self.end,
+            gpu_start: self.gpu_start,
+            gpu_end: self.gpu_end,
+            pixels: self.pixels,
+            shown: self.shown,
+            estimated_shown: self.estimated_shown,
+            ..FrameRecord::default()
+        })
     }
 
     /// Fills the columns that the clock makes.

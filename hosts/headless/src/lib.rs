@@ -157,6 +157,7 @@ impl Host for HeadlessHost {
         let (frame, predicted) = self.open;
         if ending.drawn.is_some() {
             self.compositor.submitted(frame);
+            self.compositor.presented(system_clock::now() - self.shift(), ending.posed - self.shift());
             self.unreported.push_back(frame);
         }
         Ok(Ended { cancelled: false, final_predicted: Some(predicted) })

@@ -184,7 +184,7 @@ fn choose_extensions(config: &Config, offered: &xr::ExtensionSet) -> Result<xr::
     where_offered! {
         khr_composition_layer_depth khr_visibility_mask fb_display_refresh_rate ext_user_presence ext_local_floor
         ext_hand_tracking ext_hand_interaction ext_hp_mixed_reality_controller bd_controller_interaction
-        htc_vive_cosmos_controller_interaction htc_vive_focus3_controller_interaction
+        htc_vive_cosmos_controller_interaction htc_vive_focus3_controller_interaction meta_performance_metrics
     }
     Ok(chosen)
 }

@@ -5,8 +5,8 @@ use std::mem::ManuallyDrop;
 use openxr::sys::Result as Code;
 use openxr::{SessionState, Time};
 use steadyframe_core::{
-    Drawn, Ended, Ending, Event, Host, HostError, HostTraits, Input, Instant, Offer, Permit, Span, Status, Take, Views,
-    scaled_size,
+    Drawn, Ended, Ending, Event, Host, HostError, HostTraits, Input, Instant, Offer, Permit, RuntimeMetrics,
+    RuntimeTraits, Span, Status, Take, Views, scaled_size,
 };
 
 use crate::error::describe;
@@ -27,6 +27,7 @@ pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
     /// Dropped by hand: under the queue's lock, and before the device.
     runtime: ManuallyDrop<R>,
     graphics: G,
+    traits: RuntimeTraits,
     session: Session,
     timeline: Timeline,
     size: [u32; 2],
@@ -56,7 +57,8 @@ impl<G: Graphics> VulkanHost<G> {
         #[allow(unsafe_code)]
         // SAFETY: the session made the images on this device, and the host's drop lets go before it destroys them.
         let adopted = unsafe { graphics.adopt(&swapchains) };
-        let host = Self::over(runtime, graphics, &swapchains, pause_when_taken_off);
+        let mut host = Self::over(runtime, graphics, &swapchains, pause_when_taken_off);
+        host.traits = RuntimeTraits::by_name(host.name());
         adopted.map(|()| host)
     }
 
@@ -92,6 +94,7 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
         let mut host = Self {
             runtime: ManuallyDrop::new(runtime),
             graphics,
+            traits: RuntimeTraits::UNKNOWN,
             session: Session::default(),
             timeline: Timeline::default(),
             size: swapchains.size,
@@ -194,6 +197,14 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
 
     fn traits(&self) -> HostTraits {
         HostTraits { owns_wait: true, frames_while_paused: true, ..HostTraits::named("openxr") }
+    }
+
+    fn runtime_traits(&self) -> RuntimeTraits {
+        self.traits
+    }
+
+    fn metrics(&mut self) -> Option<RuntimeMetrics> {
+        self.runtime.metrics()
     }
 
     fn status(&mut self) -> Result<Status, HostError> {

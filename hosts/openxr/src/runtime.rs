@@ -3,7 +3,7 @@
 //! All logic sits above it, so that tests can put a scripted runtime underneath.
 
 use openxr::{FrameState, Result, SessionState, Time};
-use steadyframe_core::{Input, Instant, Span, Views, system_clock};
+use steadyframe_core::{Input, Instant, RuntimeMetrics, Span, Views, system_clock};
 
 pub trait Runtime {
     fn poll_event(&mut self) -> Result<Option<Notice>>;
@@ -31,6 +31,9 @@ pub trait Runtime {
     fn refresh_rate(&mut self) -> Option<f32>;
     /// Empty if the runtime does not say.
     fn hidden_triangles(&mut self, eye: u32) -> Vec<[[f32; 2]; 3]>;
+
+    /// Its own performance counters, if it has any.
+    fn metrics(&mut self) -> Option<RuntimeMetrics>;
 
     /// The runtime's clock less ours, if it can convert between them.
     fn clock_lead(&mut self) -> Option<Span>;

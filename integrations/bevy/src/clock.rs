@@ -2,7 +2,9 @@
 
 use bevy::prelude::*;
 use bevy::time::{TimeUpdateStrategy, update_virtual_time};
-use steadyframe_core::{ASSUMED_PERIOD, ClockInput, FrameClock, FrameRecord, Instant, PoseClock, Span, system_clock};
+use steadyframe_core::{
+    ASSUMED_PERIOD, ClockInput, FrameClock, FrameRecord, Instant, Outcome, PoseClock, Span, system_clock,
+};
 
 use crate::journal::Journal;
 use crate::{FrameTime, SteadyframeSettings};
@@ -27,6 +29,10 @@ pub struct Upcoming {
 #[derive(Resource, Default)]
 pub struct Clock {
     pub upcoming: Option<Upcoming>,
+    /// The time that a headset's frame is to be ended with, which its landing may have moved.
+    pub display_time: Option<Instant>,
+    #[cfg(feature = "openxr")]
+    pub headset: Option<crate::pacing::HeadsetPacer>,
     clock: FrameClock,
     display: Option<Display>,
     was_seen: bool,
@@ -51,7 +57,14 @@ pub fn step_time(
     }
     input.resumed |= !std::mem::replace(&mut clock.was_seen, seen) || !seen;
     let taken = *input.taken.insert(system_clock::now());
-    let mut tick = clock.clock.tick(&input, Span::ZERO);
+    let mut record = FrameRecord { frame: frame.index + 1, input, taken, ..default() };
+    let reading = clock.clock.observe(&input);
+    #[cfg(feature = "openxr")]
+    if let Some(headset) = clock.headset.as_ref().filter(|_| display == Display::Headset && seen) {
+        record.landing = headset.lock().plan(&mut record, reading);
+    }
+    let mut tick = clock.clock.pose(&reading, record.landing);
+    clock.display_time = (display != Display::Window && seen).then_some(tick.posed);
 
     // A test or a replay that sets the steps itself keeps them.
     if settings.clock == PoseClock::Presentation && matches!(*strategy, TimeUpdateStrategy::Automatic) {
@@ -74,7 +87,11 @@ pub fn step_time(
         source: input.source,
     };
     if input.predicted.is_some() {
-        journal.begin(display, seen, &FrameRecord { frame: frame.index, input, tick, taken, ..default() });
+        record.tick = tick;
+        if display != Display::Window && seen {
+            record.outcome = Outcome::Drawn;
+        }
+        journal.begin(display, record);
     }
 }
 

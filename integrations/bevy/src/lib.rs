@@ -17,12 +17,14 @@
 //! }
 //! ```
 //!
-//! The `openxr` feature takes the display times of a bevy_mod_openxr session.
+//! The `openxr` feature takes the display times of a bevy_mod_openxr session, and paces its frames.
 
 mod clock;
 mod journal;
 #[cfg(feature = "openxr")]
 mod openxr;
+#[cfg(feature = "openxr")]
+mod pacing;
 mod queue;
 mod render;
 mod window;
@@ -31,7 +33,7 @@ use std::path::PathBuf;
 
 use bevy::prelude::*;
 use bevy::time::{TimeSystems, time_system};
-pub use steadyframe_core::{Instant, PoseClock, Span, TimeSource};
+pub use steadyframe_core::{Instant, LatchWait, PoseClock, Prefer, Span, TimeSource};
 
 /// Add it after `DefaultPlugins`, or after bevy_mod_openxr's `add_xr_plugins`.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +49,10 @@ pub struct SteadyframePlugin {
 #[derive(Resource, Clone, Copy, Debug, Default, Deref)]
 pub struct FrameTime(steadyframe_core::FrameTime);
 
+/// The totals so far, with the count of `missed` frames. They trail the frame that is being updated by 16 frames.
+#[derive(Resource, Clone, Debug, Default, Deref)]
+pub struct FrameStats(steadyframe_core::Stats);
+
 /// The plug-in's switches. They can change between any two frames.
 #[derive(Resource, Clone, Copy, Debug, Default)]
 pub struct SteadyframeSettings {
@@ -54,6 +60,10 @@ pub struct SteadyframeSettings {
     pub clock: PoseClock,
     /// The window's display refreshes when a frame is ready. Of the window systems, only Wayland says so itself.
     pub variable_refresh: bool,
+    /// In an OpenXR session, [`LatchWait::Always`] turns the pacer's waits and landings off.
+    pub wait: LatchWait,
+    /// In an OpenXR session, whether the pacer adds latency for recurring spikes.
+    pub prefer: Prefer,
 }
 
 /// The steps of a frame's timing, ahead of Bevy's own `time_system`.
@@ -67,6 +77,7 @@ impl Plugin for SteadyframePlugin {
     fn build(&self, app: &mut App) {
         let steps = (Timing::Headset, Timing::Window);
         app.init_resource::<FrameTime>()
+            .init_resource::<FrameStats>()
             .init_resource::<SteadyframeSettings>()
             .init_resource::<clock::Clock>()
             .init_resource::<window::WindowTiming>()
@@ -77,13 +88,14 @@ impl Plugin for SteadyframePlugin {
             .add_systems(First, clock::step_time.in_set(TimeSystems).after(time_system))
             .add_systems(Last, journal::end_update);
         #[cfg(feature = "openxr")]
-        app.add_systems(First, openxr::offer_frame.in_set(Timing::Headset));
+        app.add_systems(First, openxr::offer_frame.in_set(Timing::Headset))
+            .add_systems(First, openxr::set_display_time.in_set(TimeSystems).after(clock::step_time));
     }
 
     // By now every other plug-in has been built, in whichever order they were added.
     fn finish(&self, app: &mut App) {
         render::watch_presents(app);
         #[cfg(feature = "openxr")]
-        openxr::locate_for_display_time(app);
+        openxr::finish(app);
     }
 }

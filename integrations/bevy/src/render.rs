@@ -21,8 +21,8 @@ pub struct Link(Arc<Mutex<Shared>>);
 #[derive(Default)]
 pub struct Shared {
     pub vsync: Vsync,
-    /// The frames that were presented since the main world last looked.
-    pub presented: Vec<u64>,
+    /// The frames that were presented since the main world last looked, and when.
+    pub presented: Vec<(u64, Instant)>,
     pub was_blocked: bool,
 }
 
@@ -89,7 +89,7 @@ fn after_present(mut rendering: ResMut<Rendering>, windows: Res<ExtractedWindows
             // The compositor's silence means nothing while it has been given no frame.
             shared.vsync.assume_visible();
         } else {
-            shared.presented.push(frame);
+            shared.presented.push((frame, system_clock::now()));
         }
     }
 }

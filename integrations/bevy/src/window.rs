@@ -4,7 +4,9 @@ use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::{NonSendMarker, SystemParam};
 use bevy::prelude::*;
 use bevy::window::{Monitor, OnMonitor, PresentMode, PrimaryMonitor, PrimaryWindow, RawHandleWrapper, WindowOccluded};
-use steadyframe_core::{ASSUMED_PERIOD, ClockInput, Instant, Lifecycle, Offer, Span, TimeSource, system_clock};
+use steadyframe_core::{
+    ASSUMED_PERIOD, ClockInput, Instant, Lifecycle, Offer, ShownTimes, Span, TimeSource, system_clock,
+};
 use steadyframe_vsync::Vsync;
 
 use crate::SteadyframeSettings;
@@ -120,7 +122,8 @@ impl WindowTiming {
     /// Takes in what became of earlier frames, and says whether one was blocked.
     fn collect(&mut self, journal: &mut Journal) -> bool {
         let mut shared = self.link.lock();
-        shared.presented.drain(..).for_each(|frame| journal.presented(frame));
+        shared.presented.drain(..).for_each(|(frame, at)| journal.presented(frame, at));
+        journal.has_shown_times = shared.vsync.shown_times() == ShownTimes::Reported;
         while let Some(shown) = shared.vsync.next_shown() {
             if let Some(latency) = journal.shown(shown) {
                 self.queue.learn(latency);

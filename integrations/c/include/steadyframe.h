@@ -13,7 +13,7 @@
 #include <stdint.h>
 
 // The version of this interface. It rises when a structure or a call changes.
-#define SF_ABI_VERSION 1
+#define SF_ABI_VERSION 2
 
 // How a call went. For any but the first, `sf_last_error` has a message.
 typedef enum SfStatus {
@@ -236,12 +236,15 @@ typedef struct SfHost {
   int64_t (*now)(void *user);
   // Blocks until an instant. Without it, the loop sleeps by the system's clock.
   void (*sleep_until)(void *user, int64_t instant_ns);
-  // The runtime blocks the take and throttles, as OpenXR's does.
+  // The runtime blocks the take until it wants the next frame, as OpenXR's does.
   bool owns_wait;
   // Until it is `stopped`, frames have to be taken and ended even if none is drawn, as on OpenXR.
   bool frames_while_paused;
   // You close and open the gate yourself, from the system's notifications. If not, the loop does, by `state`.
   bool keeps_gate;
+  // With `owns_wait`, the `runtimeName` from `xrGetInstanceProperties`, or null. The pacer knows how some runtimes
+  // behave. It is read only while the loop is created.
+  const char *runtime_name;
 } SfHost;
 
 // When a frame will be shown. Pose everything for this, never for the clock on the wall.
@@ -298,6 +301,8 @@ typedef struct SfPacerSettings {
   float min_pixels;
   // The most frames a second, or 0 for no cap.
   float max_fps;
+  // Keep a margin for ordinary noise only, and add no latency for spikes and swings.
+  bool prefer_latency;
 } SfPacerSettings;
 
 // The loop's account, and what the pacer is doing.
@@ -324,6 +329,10 @@ typedef struct SfStats {
   uint32_t cadence;
   // The share of the pixels.
   float pixels;
+  // Drawn frames that were not first shown at the refresh that they were posed for: late, early or never.
+  uint64_t missed;
+  // The host gives no shown times, so `missed` is an estimate.
+  bool missed_is_estimate;
 } SfStats;
 
 #ifdef __cplusplus

@@ -1,10 +1,10 @@
 //! A host that is made of C callbacks.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_char, c_void};
 
 use steadyframe_core::{
-    Ended, Ending, Gate, Host, HostError, HostTraits, Instant, Lifecycle, Offer, Permit, Shown, ShownTimes, Status,
-    Take, Views, system_clock,
+    Ended, Ending, Gate, Host, HostError, HostTraits, Instant, Lifecycle, Offer, Permit, RuntimeTraits, Shown,
+    ShownTimes, Status, Take, Views, system_clock,
 };
 
 use crate::clock::{SfPrediction, known};
@@ -131,20 +131,26 @@ pub struct SfHost {
     pub now: Option<extern "C" fn(user: *mut c_void) -> i64>,
     /// Blocks until an instant. Without it, the loop sleeps by the system's clock.
     pub sleep_until: Option<extern "C" fn(user: *mut c_void, instant_ns: i64)>,
-    /// The runtime blocks the take and throttles, as OpenXR's does.
+    /// The runtime blocks the take until it wants the next frame, as OpenXR's does.
     pub owns_wait: bool,
     /// Until it is `stopped`, frames have to be taken and ended even if none is drawn, as on OpenXR.
     pub frames_while_paused: bool,
     /// You close and open the gate yourself, from the system's notifications. If not, the loop does, by `state`.
     pub keeps_gate: bool,
+    /// With `owns_wait`, the `runtimeName` from `xrGetInstanceProperties`, or null. The pacer knows how some runtimes
+    /// behave. It is read only while the loop is created.
+    pub runtime_name: *const c_char,
 }
 
 /// Lets a C host be a [`Host`]. The caller acquires its own target and reads its own head, between the stages.
-pub struct Callbacks(SfHost);
+pub struct Callbacks(SfHost, RuntimeTraits);
 
 impl Callbacks {
     pub fn new(host: &SfHost) -> Answer<Self> {
-        given(host.take, "host.take").and(given(host.end, "host.end")).map(|_| Self(*host))
+        given(host.take, "host.take").and(given(host.end, "host.end"))?;
+        // SAFETY: the header asks for a string that ends in a zero, or null.
+        let name = (!host.runtime_name.is_null()).then(|| unsafe { CStr::from_ptr(host.runtime_name) });
+        Ok(Self(*host, RuntimeTraits::by_name(&name.unwrap_or_default().to_string_lossy())))
     }
 }
 
@@ -179,6 +185,10 @@ impl Host for Callbacks {
         let SfHost { owns_wait, frames_while_paused, next_shown, .. } = self.0;
         let shown = if next_shown.is_some() { ShownTimes::Reported } else { ShownTimes::Unknown };
         HostTraits { name: "c", owns_wait, frames_while_paused, shown }
+    }
+
+    fn runtime_traits(&self) -> RuntimeTraits {
+        self.1
     }
 
     fn status(&mut self) -> Result<Status, HostError> {

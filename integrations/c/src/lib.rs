@@ -17,7 +17,7 @@ mod status;
 mod trace;
 
 /// The version of this interface. It rises when a structure or a call changes.
-pub const SF_ABI_VERSION: u32 = 1;
+pub const SF_ABI_VERSION: u32 = 2;
 
 /// The library's `SF_ABI_VERSION`, to compare with the header's.
 #[unsafe(no_mangle)]

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use steadyframe_core::{LatchWait, PacerSettings, Pacing};
+use steadyframe_core::{LatchWait, PacerSettings, Pacing, Prefer};
 
 use crate::session::SfLoop;
 use crate::status::{Answer, Failure, SfStatus, choose, fill, given, guard};
@@ -40,6 +40,8 @@ pub struct SfPacerSettings {
     pub min_pixels: f32,
     /// The most frames a second, or 0 for no cap.
     pub max_fps: f32,
+    /// Keep a margin for ordinary noise only, and add no latency for spikes and swings.
+    pub prefer_latency: bool,
 }
 
 impl SfPacerSettings {
@@ -62,6 +64,7 @@ impl SfPacerSettings {
             pacing: choose(self.pacing, &pacings, "SfPacing")?,
             min_pixels: if self.min_pixels > 0.0 { self.min_pixels } else { 1.0 },
             max_fps: Some(self.max_fps).filter(|fps| *fps > 0.0),
+            prefer: if self.prefer_latency { Prefer::Latency } else { Prefer::Smoothness },
         })
     }
 }
@@ -91,6 +94,10 @@ pub struct SfStats {
     pub cadence: u32,
     /// The share of the pixels.
     pub pixels: f32,
+    /// Drawn frames that were not first shown at the refresh that they were posed for: late, early or never.
+    pub missed: u64,
+    /// The host gives no shown times, so `missed` is an estimate.
+    pub missed_is_estimate: bool,
 }
 
 /// Sets the pacer's switches. No frame may be open.
@@ -121,6 +128,8 @@ pub extern "C" fn sf_loop_stats(frames: Option<&SfLoop>, stats: Option<&mut Mayb
                 landing_ns: pacer.landing.as_nanos(),
                 cadence: pacer.cadence,
                 pixels: pacer.pixels,
+                missed: stats.missed,
+                missed_is_estimate: stats.missed_is_estimate,
             })
         })
     })

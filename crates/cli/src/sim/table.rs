@@ -13,7 +13,8 @@ pub struct Table<'a> {
 
 type Cell = fn(&Figures) -> Option<String>;
 
-const ROWS: [(&str, Cell); 12] = [
+const ROWS: [(&str, Cell); 13] = [
+    ("missed frames", |run| Some(run.stats.missed.to_string())),
     ("hops", |run| Some(run.stats.hops?.to_string())),
     ("uneven steps", |run| Some(run.stats.uneven?.to_string())),
     ("frames over 2 ms from their pose", |run| Some(run.misposed.to_string())),
@@ -31,7 +32,8 @@ const ROWS: [(&str, Cell); 12] = [
 impl fmt::Display for Table<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Scenario { seconds, hz, seed, display, .. } = self.scenario;
-        let (name, display) = (self.name.display(), display.name());
+        let runtime = self.scenario.openxr_runtime().map(|runtime| format!(" ({})", runtime.name()));
+        let (name, display) = (self.name.display(), format!("{}{}", display.name(), runtime.unwrap_or_default()));
         writeln!(f, "{name}: {seconds} s at {hz} Hz on the simulated {display} compositor, seed {seed}\n")?;
         if !self.scenario.recorded.is_empty() {
             writeln!(

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use steadyframe_core::Span;
-use steadyframe_sim::{Display, RecordedFrame, Scenario};
+use steadyframe_core::{RuntimeTraits, Span};
+use steadyframe_sim::{Display, RecordedFrame, Runtime, Scenario};
 use steadyframe_trace::{Cause, Cost, Format, Recording};
 
 /// A longer gap between two frames was a pause, and is cut to one refresh. It is also the most that a simulated stage
@@ -51,7 +51,9 @@ fn from_recording(recording: &Recording) -> anyhow::Result<Scenario> {
     });
     let recorded = recorded.collect();
     let seconds = (at + period).as_millis_f64().round() / 1e3;
-    Ok(Scenario { seconds, hz, display: display(recording), gpu_fixed_ms, noise: 0.0, recorded, ..defaults })
+    let display = display(recording);
+    let runtime = (display == Display::Openxr).then(|| runtime(recording.setting("runtime").unwrap_or_default()));
+    Ok(Scenario { seconds, hz, display, runtime, gpu_fixed_ms, noise: 0.0, recorded, ..defaults })
 }
 
 fn frame(cost: &Cost, at: Span, gpu_fixed_ms: f64) -> RecordedFrame {
@@ -77,4 +79,10 @@ fn display(recording: &Recording) -> Display {
         _ => Display::Desktop,
     };
     all.into_iter().find(|display| display.name() == named).unwrap_or(otherwise)
+}
+
+/// `name` is a simulated runtime's, or a real one's.
+fn runtime(name: &str) -> Runtime {
+    let is_meant = |runtime: &Runtime| runtime.name() == name || runtime.traits() == RuntimeTraits::by_name(name);
+    Runtime::ALL.into_iter().find(is_meant).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use steadyframe::App;
 use steadyframe::egui::{self, CollapsingHeader, Slider, Ui};
 use steadyframe::glam::Vec3;
 use steadyframe::render::{AntiAliasing, Look, Occlusion, Settings, Sun, ToneMap};
-use steadyframe_core::{LatchWait, Pacing, PoseClock};
+use steadyframe_core::{LatchWait, Pacing, PoseClock, Prefer};
 
 use super::browser::Browser;
 use super::orbit::Orbit;
@@ -103,6 +103,7 @@ fn pacer(ui: &mut Ui, app: &mut App) {
     choice(ui, "Pacing", &mut pacer.pacing, [(Pacing::Auto, "auto"), (Pacing::Full, "full"), (Pacing::Half, "half")]);
     let waits = [(LatchWait::Auto, "auto"), (LatchWait::Always, "always"), (LatchWait::Never, "never")];
     choice(ui, "Wait", &mut pacer.wait, waits);
+    choice(ui, "Prefer", &mut pacer.prefer, [(Prefer::Smoothness, "smoothness"), (Prefer::Latency, "latency")]);
     choice(ui, "Clock", &mut app.pose_clock, [(PoseClock::Presentation, "presentation"), (PoseClock::Wall, "wall")]);
     slider(ui, &mut pacer.min_pixels, 0.05..=1.0, "least pixels");
     let mut cap = pacer.max_fps.unwrap_or(0.0);

@@ -16,6 +16,7 @@ const GPU: Color32 = Color32::from_rgb(0, 114, 178);
 const CPU: Color32 = Color32::from_rgb(0, 158, 115);
 const STEP: Color32 = Color32::from_gray(220);
 const SKIP: Color32 = Color32::from_rgb(240, 228, 66);
+const MISSED: Color32 = Color32::from_rgb(204, 121, 167);
 const HOP: Color32 = Color32::from_rgb(213, 94, 0);
 
 /// `history` has each record, and whether the step to it was a hop.
@@ -46,13 +47,16 @@ pub fn show(ui: &mut Ui, history: &VecDeque<(FrameRecord, bool)>) {
             }
             let step = height(record.tick.delta);
             bar(step - 1.0, step + 1.0, if record.tick.skipped > 0 { SKIP } else { STEP });
+            if record.is_missed() == Some(true) {
+                bar(area.top() + 8.0, area.top() + 16.0, MISSED);
+            }
             if *is_hop {
                 bar(area.top(), area.top() + 8.0, HOP);
             }
         }
         let scale = format!("a line is one refresh, {:.1} ms", period.as_millis_f64());
         painter.text(
-            area.left_top() + vec2(4.0, 10.0),
+            area.left_top() + vec2(4.0, 18.0),
             Align2::LEFT_TOP,
             scale,
             FontId::proportional(10.0),
@@ -60,7 +64,9 @@ pub fn show(ui: &mut Ui, history: &VecDeque<(FrameRecord, bool)>) {
         );
     }
     ui.horizontal(|ui| {
-        for (name, color) in [("GPU", GPU), ("CPU", CPU), ("step", STEP), ("skip", SKIP), ("hop", HOP)] {
+        for (name, color) in
+            [("GPU", GPU), ("CPU", CPU), ("step", STEP), ("skip", SKIP), ("hop", HOP), ("missed", MISSED)]
+        {
             ui.colored_label(color, name);
         }
     });

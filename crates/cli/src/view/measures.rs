@@ -120,6 +120,7 @@ fn costs(ui: &mut Ui, recent: &Tally) {
 fn totals(ui: &mut Ui, app: &App) {
     let stats = app.stats();
     let rows = [
+        (if stats.missed_is_estimate { "missed frames (estimate)" } else { "missed frames" }, Some(stats.missed)),
         ("hops", stats.hops),
         ("skipped refreshes", Some(stats.skipped)),
         ("missed deadlines", stats.deadline_misses),

@@ -62,6 +62,7 @@ pub fn settings(app: &App) -> TraceSettings {
         ("pacing", Some(word(&pacer.pacing))),
         ("min_pixels", Some(pacer.min_pixels.to_string())),
         ("max_fps", pacer.max_fps.map(|fps| fps.to_string())),
+        ("prefer", Some(word(&pacer.prefer))),
         ("aa", Some(word(&graphics.anti_aliasing))),
         ("sun", Some(graphics.sun.intensity.to_string())),
         ("foveation", Some(graphics.foveation.to_string())),

@@ -50,6 +50,8 @@ pub struct Frames {
 
 #[derive(Serialize)]
 pub struct Figures {
+    pub missed: u64,
+    pub missed_is_estimate: bool,
     pub skipped: u64,
     pub deadline_misses: Option<u64>,
     pub hops: Option<u64>,
@@ -98,6 +100,8 @@ impl Tally {
     pub fn figures(&self) -> Figures {
         let (stats, millis) = (&self.stats, |mean: Mean| mean.get().map(Span::as_millis_f64));
         Figures {
+            missed: stats.missed,
+            missed_is_estimate: stats.missed_is_estimate,
             skipped: stats.skipped,
             deadline_misses: stats.deadline_misses,
             hops: stats.hops,
@@ -206,7 +210,7 @@ impl Collector {
             rejected: self.whole.stats.rejected,
             recoveries: host.recoveries,
             clock_offset_ms: host.clock_offset.map(Span::as_millis_f64),
-            figures: self.whole.figures(),
+            figures: Figures { missed_is_estimate: app.stats().missed_is_estimate, ..self.whole.figures() },
             refreshes: self.refreshes,
             passes: std::mem::take(&mut self.passes),
             phases: self.phases.iter().map(|(name, tally)| (name.name(), phase(tally))).collect(),
@@ -236,15 +240,21 @@ impl fmt::Display for Summary {
         writeln!(f, "{} for {:.1} s: {}", self.model, self.seconds, self.setting())?;
         write!(f, "frames: {taken} taken, {drawn} drawn, {undrawn} undrawn, {cancelled} cancelled")?;
         writeln!(f, "; {} revised, {} recoveries\n", self.revisions, self.recoveries)?;
-        writeln!(f, "           fps  GPU ms  CPU ms  pixels  pose age ms  skipped   late   hops")?;
+        writeln!(f, "           fps  GPU ms  CPU ms  pixels  pose age ms   missed  skipped   late   hops")?;
         let phases = self.phases.iter().map(|(name, phase)| (*name, &phase.figures));
         for (name, figures) in phases.chain([("all", &self.figures)]) {
             let [fps, gpu, cpu, age] =
                 [(figures.fps, 1), (figures.gpu_ms, 2), (figures.cpu_ms, 2), (figures.pose_age_ms, 1)]
                     .map(|(figure, digits)| or_dash(figure, digits));
             let [late, hops] = [figures.deadline_misses, figures.hops].map(|count| or_dash(count, 0));
-            let (pixels, skipped) = (or_dash(figures.pixels, 2), figures.skipped);
-            writeln!(f, "{name:<8}{fps:>6}{gpu:>8}{cpu:>8}{pixels:>8}{age:>13}{skipped:>9}{late:>7}{hops:>7}")?;
+            let (pixels, Figures { missed, skipped, .. }) = (or_dash(figures.pixels, 2), figures);
+            writeln!(
+                f,
+                "{name:<8}{fps:>6}{gpu:>8}{cpu:>8}{pixels:>8}{age:>13}{missed:>9}{skipped:>9}{late:>7}{hops:>7}"
+            )?;
+        }
+        if self.figures.missed_is_estimate {
+            writeln!(f, "The missed frames are an estimate, since this host gives no shown times.")?;
         }
         write!(f, "\n{}", self.passes)
     }

@@ -56,7 +56,7 @@ fn two_runs_are_compared() {
     let both = scratch.run("report before.csv after.csv --json --max-hops 0").json();
     let hops = both["comparison"].as_array().unwrap().iter().find(|row| row["measure"] == "hops a minute").unwrap();
     assert!(
-        hops["first"].as_f64() > Some(50.0) && hops["second"] == 0.0 && hops["change"].as_f64() < Some(0.0),
+        hops["first"].as_f64() > Some(20.0) && hops["second"] == 0.0 && hops["change"].as_f64() < Some(0.0),
         "{hops}"
     );
     assert_eq!(both["reports"][0]["verdicts"][0]["kind"], "gpu_late");

@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 
 use super::trouble::TroubleLog;
-use crate::{FrameRecord, GpuReport, Instant, Outcome, Policy, Shown, ShownTimes, Span, Stats};
+use crate::{
+    FrameRecord, GpuReport, Instant, Outcome, Policy, RuntimeTraits, Shown, ShownEstimator, ShownTimes, Span, Stats,
+};
 
 /// The records that are kept for the app to read.
 const KEPT: usize = 256;
@@ -21,6 +23,7 @@ pub struct Journal {
     measured: u64,
     decided: u64,
     shown_times: ShownTimes,
+    estimator: ShownEstimator,
     stats: Stats,
     trouble: TroubleLog,
 }
@@ -33,13 +36,16 @@ impl Journal {
             measured: 0,
             decided: 0,
             shown_times: ShownTimes::Unknown,
+            estimator: ShownEstimator::default(),
             stats: Stats::default(),
             trouble: TroubleLog::default(),
         }
     }
 
-    pub fn expect(&mut self, shown_times: ShownTimes) {
+    pub fn expect(&mut self, shown_times: ShownTimes, runtime: Option<RuntimeTraits>) {
         self.shown_times = shown_times;
+        self.estimator = ShownEstimator::new(runtime);
+        self.stats.missed_is_estimate |= shown_times == ShownTimes::Unknown;
     }
 
     pub fn stats(&self) -> &Stats {
@@ -77,7 +83,7 @@ impl Journal {
     pub fn show(&mut self, shown: Shown, policy: &mut impl Policy) {
         let informs = self.shown_times == ShownTimes::Reported;
         let Some(record) = self.waiting(shown.frame) else { return };
-        record.shown = shown.at;
+        (record.shown, record.is_dropped) = (shown.at, shown.at.is_none());
         if informs && record.shown.is_some() && record.gpu_end.is_some() {
             policy.shown(record);
         }
@@ -107,7 +113,10 @@ impl Journal {
     }
 
     fn finish_one(&mut self) {
-        let Some(record) = self.records.get(self.finished) else { return };
+        let Some(record) = self.records.get_mut(self.finished) else { return };
+        if self.shown_times == ShownTimes::Unknown {
+            record.estimated_shown = self.estimator.estimate(record);
+        }
         self.stats.add(record);
         self.trouble.add(record);
         self.finished += 1;

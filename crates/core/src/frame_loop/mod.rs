@@ -19,6 +19,8 @@ use crate::{
 
 /// The time that jobs get in each turn of a hidden loop, which has no frame to protect.
 const HIDDEN_BUDGET: Span = Span::from_millis(10);
+/// How often the runtime's counters are read. Each reading is a call into the runtime, and they change slowly.
+const METRICS_INTERVAL: Span = Span::from_millis(250);
 
 /// Takes frames from a [`Host`], paces them, and ends every one. See the crate's front page for a whole loop.
 pub struct FrameLoop<H: Host, P: Policy = Pacer> {
@@ -163,7 +165,14 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
     fn end_frame(&mut self, picture: Result<&Views, Undrawn>) {
         let Some(Open { mut record, aim, plan, permit, asked, .. }) = self.link.open.take() else { return };
         let drawn = picture.ok().map(|views| Drawn { views, pixels: plan.pixels });
+        if let Some(drawn) = drawn {
+            self.link.host.submitted(drawn);
+            if let Some(instant) = plan.present_at {
+                self.link.host.sleep_until(instant);
+            }
+        }
         let ended = self.link.host.end(Ending { posed: aim, drawn, permit: permit.as_ref() });
+        record.end = Some(self.link.host.now());
         drop(permit);
         record.final_predicted = ended.as_ref().ok().and_then(|ended| ended.final_predicted);
         record.outcome = match (&ended, picture) {
@@ -174,7 +183,9 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
         if record.outcome == Outcome::Drawn {
             record.pixels = Some(plan.pixels);
             self.state.policy.submitted(&record);
+            self.read_metrics(record.taken);
         } else {
+            self.state.policy.undrawn(&record);
             self.state.hold_after(asked);
         }
         if let Err(reason) = picture {
@@ -183,6 +194,15 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
         self.book(record);
         if let Err(error) = ended {
             self.fail(error);
+        }
+    }
+
+    fn read_metrics(&mut self, now: Instant) {
+        if now >= self.state.metrics_due {
+            self.state.metrics_due = now + METRICS_INTERVAL;
+            if let Some(metrics) = self.link.host.metrics() {
+                self.state.policy.metrics(now, metrics);
+            }
         }
     }
 

@@ -40,6 +40,8 @@ pub struct LoopState<P: Policy = Pacer> {
     pub(super) hold: Instant,
     pub(super) asked_early: bool,
     pub(super) jobs_have_run: bool,
+    /// When the runtime's counters are next read.
+    pub(super) metrics_due: Instant,
 }
 
 /// Asks a loop to end, from any thread or a signal handler.
@@ -74,6 +76,7 @@ impl<P: Policy> LoopState<P> {
             hold: Instant::ZERO,
             asked_early: false,
             jobs_have_run: false,
+            metrics_due: Instant::ZERO,
         }
     }
 
@@ -90,7 +93,9 @@ impl<P: Policy> LoopState<P> {
         }
         self.presence.connect(&mut host);
         self.policy.connect(traits);
-        self.journal.expect(traits.shown);
+        let runtime = traits.owns_wait.then(|| host.runtime_traits());
+        runtime.into_iter().for_each(|runtime| self.policy.connect_runtime(runtime));
+        self.journal.expect(traits.shown, runtime);
         (self.hold, self.exit_by) = (Instant::ZERO, None);
         FrameLoop { link: Link { host, traits, clock_offset, open: None, fault: None }, state: self }
     }

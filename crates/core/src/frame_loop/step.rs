@@ -156,7 +156,7 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
         let earliest = std::mem::take(&mut state.asked_early) && punctual;
         let input =
             ClockInput { taken: Some(taken), resumed, cadence: next.cadence, earliest, ..ClockInput::default() };
-        let record = FrameRecord { frame, input, taken, ..FrameRecord::default() };
+        let record = FrameRecord { frame, input, asked: Some(now), taken, ..FrameRecord::default() };
         match offer {
             Some(offer) => self.open(record, offer, permit, now),
             None => self.book_cancelled(record, now),

@@ -1,4 +1,4 @@
-//! One log line for each second that had late frames or skips.
+//! One log line for each second that had missed frames, late frames or skips.
 
 use std::fmt;
 
@@ -28,7 +28,8 @@ impl TroubleLog {
         if record.taken - *self.since.get_or_insert(record.taken) >= Span::from_secs(1) {
             let second = std::mem::take(&mut self.second);
             self.since = Some(record.taken);
-            if second.overrun.count() + second.stats.skipped + second.stats.hops.unwrap_or(0) > 0 {
+            let Stats { missed, skipped, hops, .. } = second.stats;
+            if missed + second.overrun.count() + skipped + hops.unwrap_or(0) > 0 {
                 tracing::info!("{second}");
             }
         }
@@ -46,6 +47,8 @@ impl TroubleLog {
 impl fmt::Display for Second {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "in the last second, of {} frames: ", self.stats.frames.drawn)?;
+        let estimated = if self.stats.missed_is_estimate { " (estimated)" } else { "" };
+        write!(f, "{} missed{estimated}, ", self.stats.missed)?;
         if let Some(late) = self.stats.deadline_misses {
             write!(f, "{late} late")?;
             if let Some(mean) = self.overrun.get() {

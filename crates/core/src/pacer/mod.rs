@@ -1,85 +1,111 @@
-//! One controller that makes the posed time come true. `docs/pacer.md` explains it with a picture.
+//! The pacer, which makes the posed time come true. `docs/pacer.md` explains it with a picture.
+//!
+//! The [load model](load) forecasts a frame's costs. The [governor] fits them to the display with the resolution and the
+//! frame rate. A [schedule] for the kind of host turns the forecast into instants.
 
-mod compositor;
-mod cost;
-mod fixed_refresh;
-mod forecast;
+mod backoff;
 mod governor;
-mod pixel_cost;
+mod load;
 mod queue;
+mod schedule;
 mod settings;
-mod variable_refresh;
+mod share;
 
 use std::ops::RangeInclusive;
 
-pub use settings::{LatchWait, PacerSettings, PacerStatus, Pacing, Reason};
+pub use settings::{LatchWait, PacerSettings, PacerStatus, Pacing, Prefer, Reason};
 
-use self::compositor::Compositor;
-use self::forecast::{Costs, Forecast};
-use self::governor::{Governor, Load};
-use self::queue::{Flight, Queue};
-use crate::{ASSUMED_PERIOD, FrameRecord, HostTraits, Instant, NextTake, Plan, Policy, Situation, Span};
+use self::governor::{GPU_CLOCK_RESPONSE, Governor, Limits};
+use self::load::LoadModel;
+use self::queue::{Flight, GpuQueue};
+use self::schedule::{Context, Placement, Planned, Schedule};
+use crate::{
+    ASSUMED_PERIOD, FrameRecord, HostTraits, Instant, NextTake, Plan, Policy, RuntimeMetrics, RuntimeTraits, Situation,
+    Span,
+};
 
 /// Beyond a quarter of the rate, motion is a slide show however even it is.
 const MAX_CADENCE: u32 = 4;
-/// The takes that follow each other as closely as the host allows while the period is in question. The clock needs
-/// three equal spacings to accept a new rate.
-const PROBES: u32 = 3;
-/// The frames after a pause that teach nothing: the GPU's clock takes about eight to come back.
-const AFTER_PAUSE: u32 = 10;
+/// A cap within this share of the display's rate means every refresh: 60 on a display of 59.94 or 60.02 Hz.
+const CAP_TOLERANCE: f64 = 0.02;
 /// The margin is wide for this long at the start, until spikes have had a chance to show.
-const FIRST_CAUTION: Span = Span::from_millis(1500);
+const OPENING: Span = Span::from_millis(1500);
+/// A frame that is over by more than this many slots is a stall, which no margin could hide.
+const STALL: i64 = 2;
+/// With no GPU report for this many frames, the governor goes by the CPU alone.
+const UNREPORTED: usize = 4;
+/// A host that keeps frames below our rate for this long, though the load fits, is not going to stop for fewer pixels.
+const THROTTLE_PATIENCE: Span = Span::from_secs(2);
+/// A report that is this many frames overdue is not coming.
+const OVERDUE: i64 = 4;
 /// How often the pacer looks for a report that it waits for, in parts of a period.
 const POLLS: i64 = 16;
+/// No wait is longer than this many periods beyond the landing, whatever a host predicts.
+const LONGEST_WAIT: i64 = 8;
 /// Other work gets at least this much between two frames, so that it ends even under a full load.
 const LEAST_SPARE: Span = Span::from_micros(200);
 
-/// The last frame that was planned, and what it showed of the host.
-#[derive(Clone, Copy, Debug)]
-struct Last {
-    taken: Instant,
-    predicted: Instant,
-    posed: Instant,
-    /// From the earliest take that gets a prediction to that prediction.
-    lead: Span,
-    /// From the host's deadline to its prediction.
-    latency: Option<Span>,
+/// Whether frames say anything about the load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    /// No frame has been planned.
+    New,
+    /// Costs are being learnt, and the margin is wide.
+    Opening {
+        until: Instant,
+    },
+    Steady,
+    /// No frame has been planned since an interruption.
+    Paused,
+    /// The GPU's clock is coming back after a pause, so costs are not learnt.
+    Resuming {
+        until: Instant,
+    },
 }
 
-/// Plans every frame from the costs that it has seen: the refresh that it lands on, when it is taken and latched, its
-/// share of the pixels, and the cadence.
+impl Phase {
+    fn at_frame(self, now: Instant) -> Self {
+        match self {
+            Self::New => Self::Opening { until: now + OPENING },
+            Self::Paused => Self::Resuming { until: now + GPU_CLOCK_RESPONSE },
+            Self::Opening { until } | Self::Resuming { until } if now >= until => Self::Steady,
+            same => same,
+        }
+    }
+}
+
+/// The display, as the last frame showed it.
+#[derive(Clone, Copy, Debug)]
+struct Display {
+    period: Span,
+    has_variable_refresh: bool,
+    /// The cadence that the runtime says it imposes.
+    throttle: u32,
+    /// Since when every frame has come later than our cadence, and the fewest refreshes between two of them.
+    slower: Option<(Instant, u32)>,
+}
+
+/// Plans every frame from the costs that it has seen: the refresh that it lands on, when it is taken, latched and
+/// presented, its share of the pixels, and the cadence.
 ///
 /// It needs each frame's GPU times, through [`FrameLoop::report_gpu`](crate::FrameLoop::report_gpu). Without them it
-/// submits at once and keeps the full resolution.
+/// goes by the CPU's times alone, and keeps the full resolution.
 #[derive(Clone, Debug)]
 pub struct Pacer {
     /// The switches.
     pub settings: PacerSettings,
-    owns_wait: bool,
-    costs: Costs,
+    host: HostTraits,
+    display: Display,
+    phase: Phase,
+    load: LoadModel,
     governor: Governor,
-    queue: Queue,
-    compositor: Compositor,
-    period: Span,
-    variable_refresh: bool,
-    declares_deadline: bool,
-    runtime_cadence: u32,
-    last: Option<Last>,
-    planned: Option<Flight>,
-    frames: u64,
-    /// The refreshes after its prediction at which a usual frame can land.
-    steady_landing: i64,
-    probes: u32,
-    was_off_grid: bool,
+    schedule: Schedule,
+    queue: GpuQueue,
+    last: Option<Planned>,
     /// The refreshes that are meant to lie between the last frame and the next.
-    meant: u32,
-    blind_frames: u32,
-    cautious_until: Option<Instant>,
+    next_cadence: u32,
     /// The last measured frame missed its deadline.
-    missed: bool,
-    other_work_until: Instant,
-    landing: Span,
-    margin: Span,
+    was_late: bool,
 }
 
 impl Default for Pacer {
@@ -91,283 +117,274 @@ impl Default for Pacer {
 impl Pacer {
     /// A pacer that has seen nothing yet.
     pub fn new(settings: PacerSettings) -> Self {
+        let host = HostTraits::named("none");
         Self {
             settings,
-            owns_wait: false,
-            costs: Costs::default(),
+            host,
+            display: Display { period: ASSUMED_PERIOD, has_variable_refresh: false, throttle: 1, slower: None },
+            phase: Phase::New,
+            load: LoadModel::default(),
             governor: Governor::default(),
-            queue: Queue::default(),
-            compositor: Compositor::default(),
-            period: ASSUMED_PERIOD,
-            variable_refresh: false,
-            declares_deadline: false,
-            runtime_cadence: 1,
+            schedule: Schedule::new(&host),
+            queue: GpuQueue::default(),
             last: None,
-            planned: None,
-            frames: 0,
-            steady_landing: 0,
-            probes: 0,
-            was_off_grid: false,
-            meant: 1,
-            blind_frames: 0,
-            cautious_until: None,
-            missed: false,
-            other_work_until: Instant::ZERO,
-            landing: Span::ZERO,
-            margin: Span::ZERO,
+            next_cadence: 1,
+            was_late: false,
         }
     }
 
     /// What it is doing, and why.
     pub fn status(&self) -> PacerStatus {
-        let cadence = self.cadence();
-        let reason = match self.governor.reason() {
-            _ if self.runtime_cadence > cadence => Reason::RuntimeThrottles,
+        let (cadence, gpu) = (self.governor.cadence(), self.load.gpu_at(self.governor.pixels()));
+        let reason = match self.governor.reason(self.last.map_or(Instant::ZERO, |last| last.taken)) {
+            _ if self.display.throttle > cadence => Reason::RuntimeThrottles,
             _ if cadence > 1 && cadence == *self.cadences().start() => Reason::Asked,
-            Reason::Fits if !self.costs.gpu.is_known() => Reason::Unmeasured,
-            Reason::Fits | Reason::FewerPixels if self.costs.gpu_at(self.governor.pixels()) > self.slot() => {
-                Reason::GpuBound
-            }
+            Reason::Fits if !self.load.gpu.is_known() => Reason::Unmeasured,
+            Reason::Fits | Reason::FewerPixels if gpu > self.slot() => Reason::GpuBound,
             reason => reason,
         };
         PacerStatus {
-            cadence: cadence.max(self.runtime_cadence),
-            landing: self.landing,
+            cadence: cadence.max(self.display.throttle),
+            landing: self.last.map_or(Span::ZERO, |last| last.placement.posed - last.predicted),
             pixels: self.governor.pixels() as f32,
-            margin: self.margin,
-            cpu: Span::from_millis_f64(self.costs.cpu.expected()),
-            gpu: self.costs.gpu_at(self.governor.pixels()),
+            margin: self.last.map_or(Span::ZERO, |last| last.placement.margin),
+            cpu: self.load.cpu.expected(),
+            gpu,
             reason,
         }
     }
 
+    /// The cadences that the settings allow.
     fn cadences(&self) -> RangeInclusive<u32> {
-        // A cap of 60 on a display of 59.94 or 60.02 Hz means every refresh.
-        let capped = ((self.settings.least_interval() / self.period.as_millis_f64() - 0.02).ceil() as u32).max(1);
+        let least = ((self.settings.least_interval().ratio(self.display.period) - CAP_TOLERANCE).ceil() as u32).max(1);
         match self.settings.pacing {
-            _ if self.variable_refresh => 1..=1,
-            Pacing::Auto => capped..=capped.max(MAX_CADENCE),
-            Pacing::Full => capped..=capped,
-            Pacing::Half => capped.max(2)..=capped.max(2),
+            _ if self.display.has_variable_refresh => 1..=1,
+            Pacing::Auto => least..=least.max(MAX_CADENCE),
+            Pacing::Full => least..=least,
+            Pacing::Half => least.max(2)..=least.max(2),
         }
     }
 
-    /// The cadence that the takes keep to. A runtime that owns the wait lowers the rate itself: there the governor's
-    /// cadence only sizes the pixels.
-    fn cadence(&self) -> u32 {
-        if self.owns_wait { *self.cadences().start() } else { self.governor.cadence() }
-    }
-
     /// What one step of the cadence is worth.
-    fn unit(&self) -> Span {
-        let cap = Span::from_millis_f64(self.settings.least_interval());
-        if self.variable_refresh { self.period.max(cap) } else { self.period }
+    fn cadence_step(&self) -> Span {
+        let Display { period, has_variable_refresh, .. } = self.display;
+        if has_variable_refresh { period.max(self.settings.least_interval()) } else { period }
     }
 
     /// The time that a frame is meant to have.
     fn slot(&self) -> Span {
-        self.unit() * self.governor.cadence().into()
+        self.cadence_step() * self.governor.cadence().into()
     }
 
-    fn forecast(&self, now: Instant) -> Forecast {
-        let cautious = self.cautious_until.is_none_or(|until| now < until)
-            || self.blind_frames > 0
-            || self.governor.is_settling()
-            || !self.costs.gpu.is_settled();
-        let (period, slot) = (self.period.as_millis_f64(), self.slot().as_millis_f64());
-        let mut forecast = self.costs.forecast(self.governor.pixels(), period, slot, cautious, self.declares_deadline);
-        if self.settings.wait == LatchWait::Never {
-            forecast.least_margin = Span::ZERO;
-            forecast.steady_need = forecast.cpu + forecast.delay + forecast.gpu;
+    fn context(&self, now: Instant) -> Context {
+        let is_settled = self.phase == Phase::Steady && self.load.gpu.is_settled() && !self.governor.is_settling(now);
+        let prefers_smoothness = self.settings.prefer == Prefer::Smoothness;
+        Context {
+            now,
+            asked: self.queue.heard_at(),
+            period: self.display.period,
+            slot: self.slot(),
+            forecast: self.load.forecast(self.governor.pixels(), self.settings.prefer),
+            gpu_free: self.gpu_free(),
+            is_cautious: !is_settled && prefers_smoothness,
+            is_unmeasured: !self.load.gpu.is_known() && !self.lacks_reports(),
+            is_on_trial: self.governor.is_on_trial(now) && prefers_smoothness,
+            settings: self.settings,
+            last: self.last,
         }
-        forecast
+    }
+
+    /// Whether the app reports no GPU times, as on a GPU with no timestamps.
+    fn lacks_reports(&self) -> bool {
+        !self.load.gpu.is_known() && self.queue.len() > UNREPORTED
     }
 
     /// When the GPU can start on a new frame.
-    fn gpu_free(&self, forecast: &Forecast) -> Instant {
-        if !self.costs.gpu.is_known() {
+    fn gpu_free(&self) -> Instant {
+        if !self.load.gpu.is_known() {
             return Instant::ZERO;
         }
-        self.queue.free_at(forecast.delay, |pixels| self.costs.gpu_at(pixels)).max(self.other_work_until)
+        self.queue.free_at(self.load.delay.expected(), |pixels| self.load.gpu_at(pixels))
     }
 
-    /// Starts probing when the host's predictions do not fit the period.
-    fn question_period(&mut self, frame: &Situation, same_grid: bool) {
+    /// Whether to put the next take off until a report comes. After a late frame, only the frame behind it tells a
+    /// spike from a step, and a frame that was posed before that would be a guess.
+    fn awaits_report(&self, now: Instant) -> bool {
+        let Some(oldest) = self.queue.oldest().filter(|_| self.settings.wait != LatchWait::Always) else {
+            return false;
+        };
+        let is_coming = self.load.gpu.is_known()
+            && now - oldest.due <= (self.display.period + self.load.gpu_at(oldest.pixels)) * OVERDUE;
+        is_coming && (self.queue.known_until() > oldest.due || (self.was_late && self.load.gpu.may_be_stepping_up()))
+    }
+
+    fn follow_display(&mut self, frame: &Situation) {
         let Situation { now, offer, reading, .. } = *frame;
-        // A lead that shrinks by more than a period means shorter refreshes, which paced takes may never show.
-        let shrunk =
-            self.last.is_some_and(|last| last.lead - (reading.predicted - now) > self.period + self.period / 4);
-        let was_off_grid = std::mem::replace(&mut self.was_off_grid, !reading.on_grid);
-        let is_suspect = match offer.display_period {
-            Some(_) => was_off_grid && !reading.on_grid,
-            None => !reading.on_grid || (shrunk && same_grid),
-        };
-        self.probes = match reading.period {
-            _ if self.owns_wait || self.variable_refresh => 0,
-            None => 1,
-            Some(_) if is_suspect => PROBES,
-            Some(_) if same_grid => self.probes.saturating_sub(1),
-            Some(_) => 0,
-        };
+        let period = reading.period.or(offer.display_period.filter(|_| offer.variable_refresh));
+        let period = period.filter(|period| crate::clock::is_period(*period)).unwrap_or(self.display.period);
+        let spacing = self.last.map_or(0, |last| (reading.predicted - last.predicted).whole(period));
+        let spacing = u32::try_from(spacing).ok().filter(|spacing| *spacing > self.governor.cadence());
+        let slower = spacing.map(|spacing| match self.display.slower {
+            Some((since, least)) if least > self.governor.cadence() => (since, least.min(spacing)),
+            _ => (now, spacing),
+        });
+        let has_variable_refresh = offer.variable_refresh && !self.host.owns_wait;
+        self.display = Display { period, has_variable_refresh, throttle: reading.runtime_cadence, slower };
+        if let Some((since, cadence)) = slower
+            && now - since > THROTTLE_PATIENCE
+            && self.cadences().contains(&cadence)
+        {
+            self.governor.accept_throttle(cadence, now);
+        }
+        self.governor.confine(&self.cadences(), self.settings.floor(), now);
+        self.schedule.suit(&self.host, &offer);
     }
 
     fn review_load(&mut self, now: Instant) {
-        let (period, floor, cadences) = (self.unit().as_millis_f64(), self.settings.floor(), self.cadences());
-        self.governor.review(&mut Load {
-            gpu: &mut self.costs.gpu,
-            cpu: &self.costs.cpu,
-            pixel_cost: self.costs.pixel_cost,
-            period,
-            floor,
-            cadences,
-            runtime_cadence: self.runtime_cadence,
-            now,
-        });
+        let limits = Limits {
+            period: self.cadence_step(),
+            cadences: self.cadences(),
+            floor: self.settings.floor(),
+            gpu_share: self.schedule.gpu_share(self.display.period),
+            gpu_time: self.schedule.gpu_time_limit(&self.context(now)).filter(|_| self.load.gpu.is_settled()),
+            prefer: self.settings.prefer,
+        };
+        self.governor.review(&mut self.load, &limits, now);
     }
 }
 
 impl Policy for Pacer {
     fn connect(&mut self, host: HostTraits) {
-        self.owns_wait = host.owns_wait;
-        self.compositor = Compositor::default();
+        (self.host, self.schedule) = (host, Schedule::new(&host));
+    }
+
+    fn connect_runtime(&mut self, runtime: RuntimeTraits) {
+        self.schedule = Schedule::for_runtime(runtime);
     }
 
     fn next_take(&mut self, now: Instant) -> NextTake {
         self.queue.heard(now);
         self.governor.confine(&self.cadences(), self.settings.floor(), now);
-        let cadence = self.cadence();
         // The clock divides a spacing by this. A take that has been put off keeps the cadence that put it off.
-        self.meant = if self.probes > 0 { 1 } else { self.meant.max(cadence) };
-        let Some(last) = self.last else { return NextTake { at: now, cadence: self.meant } };
-        let at = if self.owns_wait {
-            // Counted from the last take, this never adds to the runtime's own throttle.
-            if cadence > self.runtime_cadence {
-                last.taken + self.period * cadence.into() - self.period / 2
-            } else {
-                now
-            }
-        } else if self.variable_refresh {
-            self.take_freely(now, &last)
-        } else if self.settings.wait != LatchWait::Always && self.awaits_report(now, &last) {
-            now + self.period / POLLS
-        } else if self.probes > 0 {
-            now
-        } else {
-            self.take_on_grid(now, &last)
+        self.next_cadence = if self.schedule.is_probing() { 1 } else { self.next_cadence.max(self.governor.cadence()) };
+        let at = match self.last {
+            None => now,
+            Some(_) if self.awaits_report(now) => now + self.display.period / POLLS,
+            Some(last) => self.schedule.next_take(&self.context(now), &last),
         };
-        NextTake { at, cadence: self.meant }
+        NextTake { at, cadence: self.next_cadence }
     }
 
     fn held_cadence(&self) -> u32 {
-        if self.probes > 0 || self.last.is_none() { 1 } else { self.cadence() }
+        if self.schedule.is_probing() || self.last.is_none() { 1 } else { self.governor.cadence() }
     }
 
     fn plan(&mut self, frame: &Situation) -> Plan {
-        let Situation { now, offer, reading, .. } = *frame;
-        let period = reading.period.or(offer.display_period.filter(|_| offer.variable_refresh));
-        let period = period.filter(|period| crate::clock::is_period(*period)).unwrap_or(self.period);
-        let same_grid = (period - self.period).abs() < period / 20;
-        (self.period, self.variable_refresh) = (period, offer.variable_refresh);
-        (self.runtime_cadence, self.declares_deadline) = (reading.runtime_cadence, offer.deadline.is_some());
-        self.governor.confine(&self.cadences(), self.settings.floor(), now);
-        self.cautious_until.get_or_insert(now + FIRST_CAUTION);
-        self.meant = 1;
+        let (now, predicted) = (frame.now, frame.reading.predicted);
+        self.phase = self.phase.at_frame(now);
+        self.follow_display(frame);
         // After a prediction that was too far ahead, keeping in step with it would put the loop to sleep.
-        self.last = self.last.filter(|last| reading.predicted > last.predicted - period);
-        self.question_period(frame, same_grid);
-
-        let predicted = reading.predicted;
-        let ahead = predicted - now;
-        let lead = self.last.filter(|_| same_grid).map_or(ahead, |last| last.lead.clamp(ahead, ahead + period));
-        // A deadline counts only as a plausible distance from the prediction that came with it.
-        let latency = offer.deadline.map(|deadline| offer.predicted - deadline);
-        let latency = latency.filter(|latency| (Span::ZERO..Span::from_millis(250)).contains(latency));
-        let mut this = Last { taken: now, predicted, posed: predicted, lead, latency };
-        let (landing, latch_at) = match offer.input_time {
-            _ if self.owns_wait || reading.rejected => (Span::ZERO, None),
-            Some(input_time) if self.settings.wait == LatchWait::Always => {
-                (Span::ZERO, Some(input_time.min(predicted)))
-            }
-            _ if self.variable_refresh => self.plan_freely(frame),
-            _ if self.settings.wait == LatchWait::Always => {
-                let (landing, latch_at) = self.plan_on_grid(frame, &this);
-                (Span::ZERO, latch_at.map(|latch_at| latch_at - landing))
-            }
-            _ => self.plan_on_grid(frame, &this),
+        self.last.take_if(|last| predicted <= last.predicted - self.display.period);
+        let placement = match frame.reading.rejected {
+            true => Placement::at_once(predicted, predicted),
+            false => self.schedule.place(&self.context(now), frame),
         };
-        // A prediction far in the future must not put the loop to sleep.
-        let latch_at = latch_at.map(|latch_at| latch_at.min(now + landing.max(Span::ZERO) + period * 8));
+        let landing = placement.posed - predicted;
+        let latest = now + landing.max(Span::ZERO) + self.display.period * LONGEST_WAIT;
+        let [latch_at, present_at] = [placement.latch_at, placement.present_at].map(|at| at.map(|at| at.min(latest)));
 
-        this.posed = predicted + landing;
         let pixels = self.governor.pixels();
-        self.planned = Some(Flight {
+        self.queue.push(Flight {
             frame: frame.frame,
             pixels,
-            ready: latch_at.unwrap_or(now),
-            due: this.posed - latency.unwrap_or(self.compositor.likely()),
-            teaches: self.blind_frames == 0,
-            behind_other_work: self.last.is_some_and(|last| self.other_work_until > last.taken),
+            predicted,
+            submit: latch_at.unwrap_or(now),
+            present_at,
+            due: placement.due,
+            is_sample: !matches!(self.phase, Phase::Resuming { .. }),
+            behind_other_work: self.last.is_some_and(|last| self.queue.other_work_until > last.taken),
         });
-        self.blind_frames = self.blind_frames.saturating_sub(1);
-        (self.last, self.landing, self.frames) = (Some(this), landing, self.frames + 1);
-        Plan { landing, latch_at, latch_before_encode: false, pixels: pixels as f32 }
+        self.last = Some(Planned { frame: frame.frame, taken: now, predicted, placement });
+        self.next_cadence = 1;
+        Plan { landing, latch_at, latch_before_encode: false, present_at, pixels: pixels as f32 }
     }
 
     fn submitted(&mut self, record: &FrameRecord) {
-        let Some((mut flight, encoded)) = self.planned.take().zip(record.encoded) else { return };
-        flight.ready = flight.ready.max(encoded);
-        self.queue.push(flight);
-        if flight.teaches {
-            let (cost, period) = ((encoded - record.taken).as_millis_f64(), self.period.as_millis_f64());
-            // The first frame loads things, and one sample cannot tell that from a slow app.
-            self.costs.cpu.push(if self.costs.cpu.is_known() { cost } else { cost.min(period) }, period, encoded);
-            if !self.costs.gpu.is_known() && self.frames > PROBES.into() {
-                self.review_load(encoded);
-            }
+        let Some((flight, encoded)) = self.queue.get_mut(record.frame).zip(record.encoded) else { return };
+        flight.submit = flight.submit.max(encoded);
+        let (flight, stall) = (*flight, self.slot() * STALL);
+        let is_unreported = self.lacks_reports();
+        if is_unreported {
+            self.schedule.finished(record, &flight, self.display.period);
         }
+        if !flight.is_sample {
+            return;
+        }
+        // The first frame loads things, and one sample cannot tell that from a slow app.
+        let most = if self.load.cpu.is_known() { Span::MAX } else { self.display.period };
+        self.load.cpu.push((encoded - record.taken).min(most), stall, encoded);
+        if let (Some(latch), Some(submit), Some(end)) = (record.latch, record.submit, record.end) {
+            let held = flight.present_at.map_or(Span::ZERO, |until| until.clamp(submit, end.max(submit)) - submit);
+            self.load.handover.push((end - latch - held).min(most), stall, end);
+        }
+        if is_unreported {
+            self.review_load(encoded);
+        }
+    }
+
+    fn undrawn(&mut self, record: &FrameRecord) {
+        self.queue.remove(record.frame);
     }
 
     fn measured(&mut self, record: &FrameRecord) {
         let Some((start, end)) = record.gpu_start.zip(record.gpu_end) else { return };
-        let Some((flight, idle_from)) = self.queue.land(record.frame, end) else { return };
-        self.missed = end > flight.due;
-        if !flight.teaches {
+        let Some((flight, idle_from)) = self.queue.finish(record.frame, end) else { return };
+        self.was_late = end > flight.due;
+        self.schedule.finished(record, &flight, self.display.period);
+        if !flight.is_sample {
             return;
         }
-        let period = self.period.as_millis_f64();
-        if idle_from < flight.ready && !flight.behind_other_work {
-            self.costs.delay.push((start - flight.ready).as_millis_f64().clamp(0.0, 2.0 * period), period, end);
+        let stall = self.slot() * STALL;
+        if idle_from < flight.submit && !flight.behind_other_work {
+            self.load.delay.push((start - flight.submit).clamp(Span::ZERO, stall), stall, end);
         }
-        self.costs.push_gpu((end - start).as_millis_f64(), flight.pixels, period, end);
+        self.load.push_gpu(end - start, flight.pixels, stall, end);
         self.review_load(end);
     }
 
     fn shown(&mut self, record: &FrameRecord) {
-        if record.deadline.is_none() && !record.input.resumed {
-            self.compositor.learn(record, self.period);
+        if !record.input.resumed || self.phase != Phase::Paused {
+            self.schedule.shown(record, self.display.period);
         }
+    }
+
+    fn metrics(&mut self, now: Instant, metrics: RuntimeMetrics) {
+        self.schedule.metrics(now, metrics);
     }
 
     fn interrupted(&mut self) {
         if self.last.take().is_some() {
             self.queue.clear();
-            self.costs.cpu.forget_doubt();
-            self.costs.gpu.forget_doubt();
-            self.costs.delay.forget_doubt();
-            self.blind_frames = if self.costs.gpu.is_known() { AFTER_PAUSE } else { 0 };
+            self.load.drop_outliers();
+            self.phase = if self.load.gpu.is_known() { Phase::Paused } else { Phase::New };
         }
     }
 
     /// Half of what the busier of CPU and GPU leaves, since a job's own estimate of its cost is rough.
     fn spare(&self, now: Instant) -> Span {
-        let forecast = self.forecast(now);
-        let backlog = (self.other_work_until - now - forecast.gpu).max(Span::ZERO);
-        ((self.slot() - forecast.gpu.max(forecast.cpu) - backlog) / 2).max(LEAST_SPARE)
+        let gpu = self.load.gpu_at(self.governor.pixels());
+        let mut busy = gpu.max(self.load.cpu.expected() + self.load.handover.expected());
+        if let Some(last) = self.last.filter(|last| self.host.owns_wait || last.placement.present_at.is_some()) {
+            // The thread's waits cannot be cut short here, so they are not spare.
+            busy = busy.max(now - last.taken);
+        }
+        let backlog = (self.queue.other_work_until - now - gpu).max(Span::ZERO);
+        ((self.slot() - busy - backlog) / 2).max(LEAST_SPARE)
     }
 
     fn spent(&mut self, now: Instant, work: Span) {
         if work > Span::ZERO {
-            self.other_work_until = self.gpu_free(&self.forecast(now)).max(now) + work.min(self.slot());
+            self.queue.other_work_until = self.gpu_free().max(now) + work.min(self.slot());
         }
     }
 }

@@ -29,6 +29,16 @@ pub enum Pacing {
     Half,
 }
 
+/// What the pacer gives up when the load is uneven.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Prefer {
+    /// It takes the latency that recurring spikes and swings need, and gives it back when they stop.
+    #[default]
+    Smoothness,
+    /// It keeps a margin for ordinary noise only, so each spike is a missed frame.
+    Latency,
+}
+
 /// The pacer's switches. They can change between any two frames.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PacerSettings {
@@ -40,12 +50,14 @@ pub struct PacerSettings {
     pub min_pixels: f32,
     /// The most frames a second. On a fixed refresh, the rate is the next lower whole fraction of the display's.
     pub max_fps: Option<f32>,
+    /// Smooth motion or a fresh pose, when the load is too uneven for both.
+    pub prefer: Prefer,
 }
 
 impl Default for PacerSettings {
     /// Half of the pixels is 71% of each side, about where text starts to blur in a headset.
     fn default() -> Self {
-        Self { wait: LatchWait::Auto, pacing: Pacing::Auto, min_pixels: 0.5, max_fps: None }
+        Self { wait: LatchWait::Auto, pacing: Pacing::Auto, min_pixels: 0.5, max_fps: None, prefer: Prefer::Smoothness }
     }
 }
 
@@ -54,9 +66,9 @@ impl PacerSettings {
         if self.min_pixels.is_nan() { 1.0 } else { f64::from(self.min_pixels.clamp(0.05, 1.0)) }
     }
 
-    /// The least milliseconds between two frames.
-    pub(super) fn least_interval(&self) -> f64 {
-        self.max_fps.filter(|fps| *fps > 0.0).map_or(0.0, |fps| 1e3 / f64::from(fps.max(1.0)))
+    /// The least time between two frames.
+    pub(super) fn least_interval(&self) -> Span {
+        self.max_fps.filter(|fps| *fps > 0.0).map_or(Span::ZERO, |fps| Span::from_hz(fps.max(1.0).into()))
     }
 }
 
@@ -72,7 +84,7 @@ pub enum Reason {
     FewerPixels,
     /// The GPU needs more than a refresh even at the least pixels.
     GpuBound,
-    /// The update and the encode need more than a refresh, which fewer pixels would not mend.
+    /// The loop's thread needs more than a refresh, which fewer pixels would not mend.
     CpuBound,
     /// A higher rate is on trial.
     Trial,
@@ -112,7 +124,7 @@ pub struct PacerStatus {
     pub cpu: Span,
     /// The expected length of the GPU's work.
     pub gpu: Span,
-    /// Why.
+    /// Why the cadence and the pixels are what they are.
     pub reason: Reason,
 }
 

@@ -45,7 +45,9 @@ impl Scripted {
 
     pub fn with_loop() -> (Self, FrameLoop<Self>) {
         let host = Self::new();
-        (host.clone(), FrameLoop::new(host))
+        // Its frames fill a whole period, which the pacer would answer with a lower rate and a later landing.
+        let plain = PacerSettings { wait: LatchWait::Always, pacing: Pacing::Full, ..PacerSettings::default() };
+        (host.clone(), LoopState::new(Pacer::new(plain)).connect(host))
     }
 
     pub fn set(&self, change: impl FnOnce(&mut Script)) {

@@ -116,7 +116,7 @@ impl Policy for PerSecond {
             landing: period * (rest.ratio(period).ceil() as i64).max(0),
             latch_at: self.input_time.filter(|_| self.waits && self.cadence == 1),
             latch_before_encode: true,
-            pixels: 1.0,
+            ..Plan::default()
         }
     }
 

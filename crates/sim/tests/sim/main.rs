@@ -5,6 +5,7 @@ mod pacer;
 mod properties;
 mod removals;
 mod rules;
+mod runtimes;
 mod targets;
 
 use std::convert::Infallible;

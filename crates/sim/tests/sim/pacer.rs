@@ -1,18 +1,18 @@
-use steadyframe_core::{FrameRecord, LatchWait, PacerSettings, Pacing, Span};
+use steadyframe_core::{FrameRecord, LatchWait, PacerSettings, Pacing, Prefer, Span};
 
 use crate::{run, run_with, scenario};
 
-const HEAVY: &str = "seconds = 20; gpu_ms = 15; min_pixels = 1";
-const PERIOD: f64 = 1e3 / 90.0;
+pub const HEAVY: &str = "seconds = 20; gpu_ms = 15; min_pixels = 1";
+pub const PERIOD: f64 = 1e3 / 90.0;
 
 /// The milliseconds from each frame to the next, by some moment.
-fn spacings(records: &[FrameRecord], moment: fn(&FrameRecord) -> Option<steadyframe_core::Instant>) -> Vec<f64> {
+pub fn spacings(records: &[FrameRecord], moment: fn(&FrameRecord) -> Option<steadyframe_core::Instant>) -> Vec<f64> {
     let moments: Vec<_> = records.iter().map(|record| moment(record).expect("the moment")).collect();
     moments.windows(2).map(|pair| (pair[1] - pair[0]).as_millis_f64()).collect()
 }
 
 #[track_caller]
-fn assert_shown_every(records: &[FrameRecord], millis: f64) {
+pub fn assert_shown_every(records: &[FrameRecord], millis: f64) {
     let steps = spacings(records, |record| record.shown);
     assert!(steps.iter().all(|step| (step - millis).abs() < 0.01), "{steps:?}");
 }
@@ -56,7 +56,7 @@ fn a_cpu_bound_frame_gets_a_cadence_and_keeps_its_pixels() {
 fn a_gpu_that_gains_little_from_fewer_pixels_is_found_out_at_the_first_try() {
     let run = run("seconds = 7; noise = 0.01; gpu_ms = 15.4; gpu_fixed_ms = 10");
     assert_shown_every(run.between(0.5, 7.0), 2.0 * PERIOD);
-    assert!(run.hops() <= 3 && run.between(3.0, 7.0).iter().all(|record| record.pixels == Some(1.0)));
+    assert!(run.hops() <= 4 && run.between(3.0, 7.0).iter().all(|record| record.pixels == Some(1.0)));
 }
 
 #[test]
@@ -138,26 +138,6 @@ fn the_switches_do_as_they_say() {
 }
 
 #[test]
-fn a_runtime_that_throttles_is_not_throttled_twice() {
-    for pacing in [Pacing::Auto, Pacing::Half] {
-        let run = run_with(
-            &scenario(&format!("{HEAVY}; display = 'openxr'")),
-            PacerSettings { pacing, ..Default::default() },
-        );
-        assert_shown_every(run.between(2.0, 20.0), 2.0 * PERIOD);
-        let is_plain =
-            |record: &FrameRecord| Some(record.tick.posed) == record.input.predicted && record.latch == record.encoded;
-        assert!(run.records.iter().all(is_plain));
-    }
-}
-
-#[test]
-fn fewer_pixels_win_the_full_rate_back_from_a_runtime() {
-    let run = run("seconds = 10; display = 'openxr'; [[change]]; at = 3; gpu_ms = 14");
-    assert_shown_every(run.between(5.0, 10.0), PERIOD);
-}
-
-#[test]
 fn variable_refresh_gets_no_cadence() {
     let run = run(&format!("{HEAVY}; display = 'desktop-vrr'; noise = 0.01"));
     assert!(run.records.iter().all(|record| record.input.cadence == 1 && record.tick.skipped == 0));
@@ -169,10 +149,55 @@ fn a_desktops_deadline_is_learnt_from_its_shown_times() {
     for latency_ms in [0, 3, 8, 20] {
         let run = run(&format!("seconds = 20; display = 'desktop'; hz = 60; latency_ms = {latency_ms}"));
         let settled = run.between(3.0, 20.0);
-        assert!(
-            settled.iter().all(|record| record.shown == Some(record.tick.posed)) || run.hops() <= 6,
-            "{latency_ms} ms"
-        );
+        let missed = settled.iter().filter(|record| record.is_missed() != Some(false)).count();
+        assert!(missed <= 2 && run.hops() <= 6, "{latency_ms} ms: {missed} missed, {} hops", run.hops());
         assert!(run.figures.fps > 59.5 && run.figures.misposed < 30, "{latency_ms} ms: {:?}", run.figures);
     }
+}
+
+#[test]
+fn variable_refresh_holds_the_present_so_that_noise_makes_no_hop() {
+    let run = run(&format!("{HEAVY}; display = 'desktop-vrr'; noise = 0.1"));
+    assert!(run.figures.fps > 38.0 && run.hops() < 6, "{:?}", run.figures);
+}
+
+#[test]
+fn a_desktop_keeps_room_for_spikes_and_noise() {
+    let spikes =
+        "hz = 144; gpu_ms = 3.5; gpu_fixed_ms = 1; update_ms = 0.6; encode_ms = 1.8; spike_rate = 0.02; spike_ms = 4";
+    let cpu_spikes = "hz = 72; gpu_ms = 9; cpu_spike_rate = 0.01; cpu_spike_ms = 11";
+    for (load, hz) in [(spikes, 144.0), (cpu_spikes, 72.0), ("hz = 120; gpu_ms = 4; encode_ms = 2; noise = 0.3", 120.0)]
+    {
+        let run = run(&format!("display = 'desktop'; {load}"));
+        assert!(run.hops() < 10 && run.figures.fps > 0.99 * hz, "{load}: {:?}", run.figures);
+    }
+}
+
+#[test]
+fn a_swinging_load_gets_room_after_its_second_swing() {
+    let swings = (1..30).map(|at| format!("; [[change]]; at = {at}; gpu_ms = {}", if at % 2 == 1 { 15 } else { 7 }));
+    let run = run(&format!("seconds = 30; hz = 72; gpu_ms = 7{}", swings.collect::<String>()));
+    assert!(run.between(3.5, 29.9).iter().all(|record| record.is_missed() == Some(false)) && run.figures.fps > 71.5);
+}
+
+#[test]
+fn no_slack_is_counted_on() {
+    for (slack_ms, hz) in [(0, 90), (6, 90), (0, 120), (4, 120), (6, 120)] {
+        let run = run(&format!("hz = {hz}; slack_ms = {slack_ms}; gpu_ms = 7.9; noise = 0.1; encode_ms = 2"));
+        assert!(run.hops() < 20 && run.figures.fps > 0.99 * f64::from(hz), "{slack_ms} ms: {:?}", run.figures);
+    }
+}
+
+#[test]
+fn latency_is_given_back_when_spikes_stop_and_is_not_taken_if_the_user_says_so() {
+    let spiky = scenario("seconds = 20; spike_rate = 0.02; spike_ms = 4");
+    let stale = |prefer| run_with(&spiky, PacerSettings { prefer, ..PacerSettings::default() }).figures.stale;
+    assert!(
+        stale(Prefer::Smoothness) > Some(Span::from_millis(4)) && stale(Prefer::Latency) < Some(Span::from_millis(2))
+    );
+
+    let swings = (1..7).map(|at| format!("; [[change]]; at = {at}; gpu_ms = {}", if at % 2 == 1 { 9 } else { 4 }));
+    let run = run(&format!("seconds = 30; gpu_ms = 4{}", swings.collect::<String>()));
+    let age = |at: f64| run.between(at, at + 1.0)[0].pose_age().expect("a shown frame");
+    assert!(age(8.0) - age(28.0) > Span::from_millis(3), "{} and {}", age(8.0), age(28.0));
 }

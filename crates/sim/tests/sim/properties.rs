@@ -1,6 +1,6 @@
 use proptest::prelude::*;
-use steadyframe_core::{LatchWait, PacerSettings, Pacing, Span, Stats};
-use steadyframe_sim::{Change, Display, PolicyName, Removal, Scenario};
+use steadyframe_core::{LatchWait, PacerSettings, Pacing, Prefer, Span, Stats};
+use steadyframe_sim::{Change, Display, PolicyName, Removal, Runtime, Scenario};
 
 use crate::run_with;
 
@@ -14,12 +14,12 @@ fn rates() -> impl Strategy<Value = f64> {
 
 prop_compose! {
     fn steady_loads()(
-        (seed, display, hz) in (any::<u64>(), displays(), rates()),
+        (seed, display, runtime, hz) in (any::<u64>(), displays(), prop::sample::select(&Runtime::ALL[..]), rates()),
         (update_ms, encode_ms, gpu_ms) in (0.1..2.0, 0.5..4.0, 2.5..22.0),
         (noise, slack_ms, jitter_ms, latency_ms) in (0.0..0.04, 0.5..2.5, 0.0..0.2, 0.0..8.0),
         min_pixels in prop::sample::select(&[0.5, 1.0][..]),
     ) -> Scenario {
-        let rest = Scenario::default();
+        let rest = Scenario { runtime: (display == Display::Openxr).then_some(runtime), ..Scenario::default() };
         Scenario { seconds: 15.0, seed, display, hz, update_ms, encode_ms, gpu_ms, noise, slack_ms, jitter_ms, latency_ms, min_pixels, ..rest }
     }
 }
@@ -50,9 +50,10 @@ prop_compose! {
     fn switches()(
         wait in prop::sample::select(&[LatchWait::Auto, LatchWait::Auto, LatchWait::Always, LatchWait::Never][..]),
         pacing in prop::sample::select(&[Pacing::Auto, Pacing::Auto, Pacing::Full, Pacing::Half][..]),
+        prefer in prop::sample::select(&[Prefer::Smoothness, Prefer::Smoothness, Prefer::Latency][..]),
         max_fps in prop::option::weighted(0.2, 10.0..200.0f32),
     ) -> PacerSettings {
-        PacerSettings { wait, pacing, max_fps, ..PacerSettings::default() }
+        PacerSettings { wait, pacing, max_fps, prefer, ..PacerSettings::default() }
     }
 }
 
@@ -90,10 +91,9 @@ proptest! {
         let pixels = || settled.iter().filter_map(|record| record.pixels);
         let range = pixels().fold(0.0, f32::max) - pixels().fold(1.0, f32::min);
         let changes = settled.windows(2).filter(|pair| pair[0].input.cadence != pair[1].input.cadence).count();
-        prop_assert!(range < 0.08 && changes <= 2, "pixels move by {range}, the cadence {changes} times");
-        // A variable refresh shows the cost's own noise, and an OpenXR runtime decides the rest.
-        if matches!(scenario.display, Display::Visionos | Display::Desktop) {
-            prop_assert!(stats.hops <= Some(4) && stats.uneven <= Some(8), "{:?} hops, {:?} uneven", stats.hops, stats.uneven);
-        }
+        // A frame that the standalone compositor preempts takes an eighth of a period longer, and the pixels follow.
+        let most = if scenario.runtime == Some(Runtime::Standalone) { 0.2 } else { 0.08 };
+        prop_assert!(range < most && changes <= 2, "pixels move by {range}, the cadence {changes} times");
+        prop_assert!(stats.hops <= Some(4) && stats.uneven <= Some(8), "{:?} hops, {:?} uneven", stats.hops, stats.uneven);
     }
 }

@@ -1,4 +1,4 @@
-use steadyframe_sim::{Figures, PolicyName, Scenario};
+use steadyframe_sim::{Display, Figures, PolicyName, Runtime, Scenario};
 
 const SEEDS: u64 = 5;
 
@@ -38,4 +38,22 @@ fn every_target_is_met_with_a_hundredth_of_the_per_second_policys_hops() {
     }
     assert!(Scenario::built_in_names().eq(names));
     assert!(ours <= 24.0 && ours * 100.0 <= theirs, "{ours} hops against {theirs}");
+}
+
+/// The missed frames and the hops of all built-in scenarios.
+fn totals(display: Display, runtime: Option<Runtime>) -> (u64, u64) {
+    let scenarios = Scenario::built_in_names().filter_map(Scenario::built_in);
+    let runs = scenarios.map(|scenario| PolicyName::Steady.figures(&Scenario { display, runtime, ..scenario }).stats);
+    runs.fold((0, 0), |(missed, hops), run| (missed + run.missed, hops + run.hops.expect("shown frames")))
+}
+
+#[test]
+fn the_built_in_scenarios_miss_few_frames_on_every_other_display() {
+    let runtimes = Runtime::ALL.map(|runtime| (Display::Openxr, Some(runtime)));
+    for (display, runtime) in runtimes.into_iter().chain([(Display::Desktop, None)]) {
+        let (missed, _) = totals(display, runtime);
+        assert!(missed < 40, "{display:?}, {runtime:?}: {missed}");
+    }
+    let (_, hops) = totals(Display::DesktopVrr, None);
+    assert!(hops < 100, "{hops}");
 }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use steadyframe_core::{HOP, Instant, Outcome, Span, TimeSource};
+use steadyframe_core::{
+    FrameRecord, Instant, Outcome, RuntimeTraits, ShownEstimator, Span, TimeSource, is_another_refresh,
+};
 
 use super::{Format, Frame, Maybe, Recording, Stream};
 use crate::{Cause, Row, TraceError, TraceReader};
@@ -21,12 +23,17 @@ pub fn read(
     mut amend: impl FnMut(&mut Row) -> bool,
 ) -> Result<Recording, TraceError> {
     let mut builder = Builder::new(reader.passes());
+    let mut estimator = estimator_for(&reader);
     let (mut rejected, mut breaks) = (0, 0);
     for row in reader.by_ref() {
         let mut row = row?;
         if let Some(last) = builder.stream.frames.last().filter(|last| row.frame <= last.number) {
             let problem = format!("frame {} follows frame {}. Keep one run, sorted by frame", row.frame, last.number);
             return Err(Cause::Format(problem).of(path));
+        }
+        if let Some((estimator, record)) = estimator.as_mut().zip(row.to_record()) {
+            let record = FrameRecord { estimated_shown: estimator.estimate(&record), shown: None, ..record };
+            row.estimated_missed = record.is_missed();
         }
         let is_accounted = amend(&mut row);
         builder.add(&row, is_accounted);
@@ -37,6 +44,17 @@ pub fn read(
     let stream = Stream { rejected, breaks, ..builder.finish() };
     let recording = Recording::of_streams(path, Format::Trace, vec![stream], reader.notes().to_vec());
     Ok(Recording { settings: reader.settings().to_vec(), ..recording })
+}
+
+/// A headset's trace from before the loop estimated shown times gets the same estimate now.
+fn estimator_for(reader: &TraceReader) -> Option<ShownEstimator> {
+    let setting = |key| reader.settings().iter().find(|(name, _)| name == key).map_or("", |(_, value)| value);
+    match setting("host") {
+        _ if reader.has("estimated_missed") => None,
+        "openxr" => Some(ShownEstimator::new(Some(RuntimeTraits::by_name(setting("runtime"))))),
+        "visionos" => Some(ShownEstimator::new(None)),
+        _ => None,
+    }
 }
 
 /// Makes a stream of rows that come in order.
@@ -52,6 +70,9 @@ pub struct Builder {
     last_shown: Option<(Instant, Option<Instant>)>,
     /// The drawn frames since then. They were never shown if a later one was.
     unshown: Vec<usize>,
+    /// For each frame, whether it is estimated to be missed. These count only if no frame has a shown time.
+    estimates: Vec<Option<bool>>,
+    has_shown_times: bool,
 }
 
 impl Builder {
@@ -78,6 +99,10 @@ impl Builder {
             self.unshown.push(self.stream.frames.len());
         }
         self.stream.frames.push(frame);
+        self.has_shown_times |= row.shown.is_some();
+        if !self.has_shown_times {
+            self.estimates.push(row.estimated_missed);
+        }
         for ((_, lengths), length) in self.stream.passes.iter_mut().zip(row.passes) {
             lengths.push(Maybe::millis(length));
         }
@@ -87,6 +112,10 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Stream {
+        if !self.has_shown_times {
+            self.stream.missed_is_estimate = self.estimates.iter().any(Option::is_some);
+            self.stream.frames.iter_mut().zip(self.estimates).for_each(|(frame, missed)| frame.missed = missed);
+        }
         self.stream.passes.retain(|(_, lengths)| lengths.iter().any(|length| length.get().is_some()));
         self.stream
     }
@@ -107,8 +136,8 @@ impl Builder {
             frame.step = Maybe::millis(Some(step));
             frame.error = row.posed.zip(last_posed).map(|(posed, before)| (posed - before - step).as_millis_f64());
         }
-        let tolerance = period(row).filter(|_| !row.input.variable_refresh).map_or(HOP, |period| period / 2);
-        frame.missed = aim(row).map(|aim| (shown - aim).abs() > tolerance);
+        let period = period(row).filter(|_| !row.input.variable_refresh);
+        frame.missed = aim(row).map(|aim| is_another_refresh(shown - aim, period));
         for index in self.unshown.drain(..) {
             self.stream.frames[index].missed = Some(true);
         }

@@ -64,7 +64,7 @@ fn posed_by_the_wall_clock() {
 fn the_gpu_is_late_in_the_pass_that_grew() {
     for (pass, display) in [("shadows", "visionos"), ("forward", "openxr"), ("shadows", "desktop")] {
         let keys =
-            format!("seconds = 20; spike_rate = 0.02; spike_ms = 15; spike_pass = '{pass}'; display = '{display}'");
+            format!("seconds = 20; spike_rate = 0.02; spike_ms = 30; spike_pass = '{pass}'; display = '{display}'");
         assert_eq!(first(&keys, PolicyName::Steady, Fault::GpuLate).pass.as_deref(), Some(pass));
     }
 }

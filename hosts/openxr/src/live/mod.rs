@@ -4,6 +4,7 @@ mod actions;
 mod bindings;
 mod clock;
 mod display;
+mod metrics;
 mod watched;
 
 use std::mem::MaybeUninit;
@@ -12,10 +13,11 @@ use std::sync::Arc;
 
 use openxr::sys::Result as Code;
 use openxr::{self as xr, sys};
-use steadyframe_core::{Fov, HostError, Input, Pose, Span, View, Views};
+use steadyframe_core::{Fov, HostError, Input, Pose, RuntimeMetrics, Span, View, Views};
 
 use self::actions::Actions;
 use self::display::Display;
+use self::metrics::Counters;
 pub use self::watched::{Handles, Watched};
 use crate::error::{checked, failure, unavailable};
 use crate::runtime::{Chain, Layer, Notice, Runtime};
@@ -27,6 +29,7 @@ const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STE
 struct Live {
     display: Display,
     actions: Actions,
+    counters: Option<Counters>,
     origin: xr::ReferenceSpaceType,
     waiter: xr::FrameWaiter,
     space: Arc<xr::Space>,
@@ -46,7 +49,8 @@ impl Live {
         let space = Arc::new(space.map_err(unavailable("xrCreateReferenceSpace"))?);
         let actions = Actions::attach(&headset, &session).map_err(unavailable("setting up the actions"))?;
         let (display, swapchains) = Display::open(&headset, &session)?;
-        let live = Self { display, actions, origin, waiter, space, session, headset };
+        let counters = Counters::enable(&session);
+        let live = Self { display, actions, counters, origin, waiter, space, session, headset };
         if let Some(Err(error)) = live.headset.config.refresh_rate.map(|hz| live.request_refresh_rate(hz)) {
             tracing::warn!("the refresh rate stays as it is, because {error}");
         }
@@ -189,6 +193,10 @@ impl Runtime for Live {
         let corner = |index: u32| mesh.vertices.get(index as usize).map(|corner| [corner.x, corner.y]);
         let triangles = mesh.indices.as_chunks().0.iter();
         triangles.filter_map(|&[a, b, c]| Some([corner(a)?, corner(b)?, corner(c)?])).collect()
+    }
+
+    fn metrics(&mut self) -> Option<RuntimeMetrics> {
+        self.counters.as_ref().map(|counters| counters.read(&self.session))
     }
 
     fn clock_lead(&mut self) -> Option<Span> {

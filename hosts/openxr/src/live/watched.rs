@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use openxr as xr;
-use steadyframe_core::{HostError, Input, Span, Views};
+use steadyframe_core::{HostError, Input, RuntimeMetrics, Span, Views};
 
 use super::{Live, clock};
 use crate::error::{NO_ANSWER, failure};
@@ -148,6 +148,11 @@ impl Runtime for Watched {
 
     fn hidden_triangles(&mut self, eye: u32) -> Vec<[[f32; 2]; 3]> {
         self.ask("xrGetVisibilityMaskKHR", move |live| live.hidden_triangles(eye)).unwrap_or_default()
+    }
+
+    fn metrics(&mut self) -> Option<RuntimeMetrics> {
+        self.instance.exts().meta_performance_metrics?;
+        self.ask("xrQueryPerformanceMetricsCounterMETA", Live::metrics).unwrap_or_default()
     }
 
     // A conversion of times is arithmetic, and a change of thread would only blur the reading.

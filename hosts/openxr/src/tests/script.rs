@@ -187,6 +187,10 @@ impl Runtime for Scripted {
         Ok(notice)
     }
 
+    fn metrics(&mut self) -> Option<steadyframe_core::RuntimeMetrics> {
+        None
+    }
+
     fn begin_session(&mut self) -> Result<()> {
         let mut script = self.call(Call::BeginSession)?;
         let was_running = std::mem::replace(&mut script.running, true);

@@ -54,7 +54,7 @@ fn the_compositor_gets_the_anchor_that_was_latched_for_the_posed_time() {
         assert!(frame.plan().landing > Span::ZERO);
         // A later look at the head must not replace the one that was drawn from.
         frame.host_mut().views(posed + Span::from_secs(1)).unwrap().unwrap();
-        frame.host().layer().0.borrow_mut().submitted = Some(1.0);
+        frame.host().layer().0.borrow_mut().submit(frame.time().index, 1.0);
         frame.submitted();
         (posed, early, latched)
     });

@@ -57,7 +57,6 @@ pub struct Headset {
     handler: Option<Permit>,
     told: Lifecycle,
     stage: Stage,
-    frame: u64,
     timing: Option<Timing>,
     unpresented: Vec<bool>,
     /// The refresh of the last take, and its length.
@@ -80,8 +79,8 @@ pub struct Headset {
     /// A probe is what its copy will come to.
     pub probe: Option<ProbeCopy>,
     pub copy: Option<ProbeCopy>,
-    /// The share of the pixels that the renderer has submitted.
-    pub submitted: Option<f32>,
+    /// The renderer has submitted a picture.
+    has_picture: bool,
 
     pub calls: Vec<(Instant, &'static str)>,
     pub presented: Vec<Presented>,
@@ -101,7 +100,6 @@ impl Headset {
             handler,
             told: Lifecycle::Active,
             stage: Stage::Closed,
-            frame: 0,
             timing: None,
             unpresented: Vec::new(),
             last_take: Default::default(),
@@ -119,7 +117,7 @@ impl Headset {
             pinches: VecDeque::new(),
             probe: None,
             copy: None,
-            submitted: None,
+            has_picture: false,
             calls: Vec::new(),
             presented: Vec::new(),
             repeat_counts: Vec::new(),
@@ -132,6 +130,11 @@ impl Headset {
     }
 
     /// Lets time pass, while the main thread hears the notifications.
+    pub fn submit(&mut self, frame: u64, pixels: f32) {
+        self.has_picture = true;
+        self.device.submit(frame, pixels);
+    }
+
     pub fn spend(&mut self, work: impl FnOnce(&mut Device)) {
         work(&mut self.device);
         let has_resigned = self.device.app_state() != Lifecycle::Active;
@@ -204,7 +207,6 @@ impl Layer for SimLayer {
             }
         };
         headset.step(Stage::Closed, Stage::Queried);
-        headset.frame += 1;
         headset.timing = offer.map(|offer| {
             let period = (offer.predicted - offer.input_time.unwrap()).mul_f64(1.0 / 2.26);
             headset.last_take = (offer.predicted - period * 3, period);
@@ -275,13 +277,13 @@ impl Layer for SimLayer {
             return Err(HostError::Failed("no command buffer".into()));
         }
         assert!(std::mem::take(&mut headset.unpresented[index]), "a drawable was presented twice");
-        let (is_built_in, frame) = (headset.is_built_in(index), headset.frame);
-        let pixels = headset.submitted.take_if(|_| is_built_in);
-        assert_eq!(is_drawn, pixels.is_some(), "a picture was cleared, or a drawable shown as it came");
-        match pixels {
-            Some(pixels) => headset.device.present(frame, pixels),
-            None if is_built_in => headset.device.present_cleared(),
-            None => headset.device.submit_other(Span::ZERO),
+        let is_built_in = headset.is_built_in(index);
+        let has_picture = is_built_in && std::mem::take(&mut headset.has_picture);
+        assert_eq!(is_drawn, has_picture, "a picture was cleared, or a drawable shown as it came");
+        match (has_picture, is_built_in) {
+            (true, _) => headset.device.present_submitted(Instant::ZERO),
+            (false, true) => headset.device.present_cleared(),
+            (false, false) => headset.device.submit_other(Span::ZERO),
         }
         headset.presented.push(Presented { is_built_in, is_drawn, anchor: anchor.copied() });
         Ok(())

@@ -96,7 +96,7 @@ pub fn draw(frame: Taken<'_>) -> bool {
     let Some(frame) = frame.updated() else { return false };
     headset.borrow_mut().spend(Device::encode);
     let Some(frame) = frame.encoded().latch() else { return false };
-    headset.borrow_mut().submitted = Some(frame.pixels());
+    headset.borrow_mut().submit(frame.time().index, frame.pixels());
     frame.submitted();
     true
 }

@@ -201,9 +201,9 @@ fn bad_usage_exits_2_and_loses_no_file() {
 #[test]
 fn no_runtime_no_display_or_no_gpu_exits_3_and_says_what_to_do() {
     let folder = tempfile::tempdir().unwrap();
-    let earlier = write(folder.path(), "run.csv", "an earlier trace");
+    let earlier = write(folder.path(), "run.csv", "# steadyframe trace version 1\n");
     view(folder.path(), "--host openxr --trace run.csv").assert_fails(3, &["OpenXR", "install"]);
-    assert_eq!(std::fs::read_to_string(earlier).unwrap(), "an earlier trace");
+    assert_eq!(std::fs::read_to_string(earlier).unwrap(), "# steadyframe trace version 1\n");
     view(folder.path(), "--host window").assert_fails(3, &["DISPLAY"]);
     let no_driver = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, folder.path().join("no-driver.json")));
     program::finish(alone(folder.path()).envs(no_driver)).assert_fails(3, &["no GPU", "mesa-vulkan-drivers"]);
