@@ -109,5 +109,5 @@ fn grabbable(scene: &Scene, entity: Entity) -> Option<Entity> {
 }
 
 fn is_grabbable(scene: &Scene, entity: Entity) -> bool {
-    scene.world().satisfies::<&Grabbable>(entity)
+    scene.get::<Grabbable>(entity).is_some()
 }

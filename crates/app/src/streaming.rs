@@ -152,7 +152,7 @@ impl Streaming {
     fn by_distance(&mut self, app: &App) -> Vec<Arc<Path>> {
         let head = app.input.head().translation.into();
         let mut nearest: HashMap<Arc<Path>, f32> = HashMap::new();
-        for (entity, Streamed(path)) in app.scene.world().query::<(Entity, &Streamed)>().iter() {
+        for (entity, Streamed(path)) in app.scene.query::<(Entity, &Streamed)>().iter() {
             let distance = app.scene.world_transform(entity).map_or(0.0, |place| place.translation.distance(head));
             nearest.entry(path.clone()).and_modify(|least| *least = least.min(distance)).or_insert(distance);
         }
@@ -215,7 +215,7 @@ impl Streaming {
             _ => None,
         };
         self.shown.retain(|&entity, (path, root)| {
-            let is_named = scene.world().get::<&Streamed>(entity).is_ok_and(|streamed| streamed.0 == *path);
+            let is_named = scene.get::<Streamed>(entity).is_some_and(|streamed| streamed.0 == *path);
             let stays = is_named && resident(path).is_some();
             if !stays {
                 // It may have gone with its parent.
@@ -268,11 +268,15 @@ fn upload(app: &App, model: Model) -> Stage {
 /// As the scene holds them, which is no less than the renderer's packed copies take.
 fn gpu_bytes(model: &Model) -> u64 {
     let (mut counted, mut bytes) = (HashSet::new(), 0);
-    for part in model.parts() {
-        if counted.insert(part.mesh.id()) {
-            bytes += mesh_bytes(&part.mesh);
+    let levels = model.parts().flat_map(|part| {
+        let coarser = part.mesh.levels_for(&part.material).map(|(level, material)| (&level.mesh, material));
+        coarser.chain([(&part.mesh, &part.material)])
+    });
+    for (mesh, material) in levels {
+        if counted.insert(mesh.id()) {
+            bytes += mesh_bytes(mesh);
         }
-        for map in part.material.maps().into_iter().flatten().filter(|map| counted.insert(map.texture.id())) {
+        for map in material.maps().into_iter().flatten().filter(|map| counted.insert(map.texture.id())) {
             bytes += map.texture.levels().iter().map(|level| level.pixels.len()).sum::<usize>();
         }
     }

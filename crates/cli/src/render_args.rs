@@ -9,7 +9,7 @@ use image::codecs::png::PngEncoder;
 use serde::ser::{Serialize, Serializer};
 use steadyframe_core::{PassTimes, Permit, Span};
 use steadyframe_gpu::{GpuError, Picture};
-use steadyframe_render::{AntiAliasing, Occlusion, RenderError, Renderer, Settings};
+use steadyframe_render::{AntiAliasing, Draws, Occlusion, RenderError, Renderer, Settings};
 use steadyframe_scene::limits::MAX_TEXTURE_SIDE;
 use steadyframe_scene::{Environment, EnvironmentLight, Scene};
 use steadyframe_trace::{OutputFile, OutputKind};
@@ -41,6 +41,12 @@ pub struct RenderArgs {
     /// Leave out objects that others hide [default: auto]
     #[arg(long, value_enum)]
     occlusion: Option<Cull>,
+    /// Draw small meshes with fewer triangles, or all in full [default: auto, but full in bench's built-in scenes]
+    #[arg(long, value_enum)]
+    detail: Option<Detail>,
+    /// The kind of draw call; auto takes direct ones where indirect ones fail [default: auto]
+    #[arg(long, value_enum)]
+    draws: Option<DrawKind>,
     /// Draw both eyes in one pass where the driver can [default: on]
     #[arg(long, value_enum)]
     multiview: Option<Switch>,
@@ -77,6 +83,19 @@ enum Cull {
     Off,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Detail {
+    Auto,
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum DrawKind {
+    Auto,
+    Indirect,
+    Direct,
+}
+
 impl RenderArgs {
     /// `base`, but for what the flags say.
     pub fn over(&self, mut base: Settings) -> Settings {
@@ -90,6 +109,15 @@ impl RenderArgs {
             Cull::Auto => Occlusion::Auto,
             Cull::On => Occlusion::On,
             Cull::Off => Occlusion::Off,
+        });
+        base.detail_error = self.detail.map_or(base.detail_error, |detail| match detail {
+            Detail::Auto => Settings::default().detail_error,
+            Detail::Full => 0.0,
+        });
+        base.draws = self.draws.map_or(base.draws, |draws| match draws {
+            DrawKind::Auto => Draws::Auto,
+            DrawKind::Indirect => Draws::Indirect,
+            DrawKind::Direct => Draws::Direct,
         });
         base.msaa_samples = self.samples.unwrap_or(base.msaa_samples);
         base.sun.intensity = self.sun.unwrap_or(base.sun.intensity);

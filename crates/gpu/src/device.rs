@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use steadyframe_core::Permit;
 
-use crate::{GpuError, Requirements, multiview, vulkan};
+use crate::{GpuError, Requirements, indirect, multiview, vulkan};
 
 /// An open GPU. Clones share it.
 ///
@@ -21,6 +21,7 @@ struct Shared {
     instance: wgpu::Instance,
     fault: Fault,
     multiview: bool,
+    indirect_draws: bool,
     nanos_per_tick: f32,
 }
 
@@ -78,8 +79,18 @@ impl Gpu {
     ) -> Self {
         let fault = Fault::watch(&device);
         let multiview = multiview::works(&device, &queue);
+        let indirect_draws = indirect::works(&device, &queue, multiview);
         let nanos_per_tick = queue.get_timestamp_period();
-        Self(Arc::new(Shared { queue: Mutex::new(queue), device, adapter, instance, fault, multiview, nanos_per_tick }))
+        Self(Arc::new(Shared {
+            queue: Mutex::new(queue),
+            device,
+            adapter,
+            instance,
+            fault,
+            multiview,
+            indirect_draws,
+            nanos_per_tick,
+        }))
     }
 
     fn open_best(
@@ -145,6 +156,11 @@ impl Gpu {
     /// Whether one pass can draw both eyes. It was tried, since some drivers claim it and leave an eye blank.
     pub fn multiview(&self) -> bool {
         self.0.multiview
+    }
+
+    /// Whether indirect draws with a first instance work. They were tried, since some drivers draw nothing.
+    pub fn indirect_draws(&self) -> bool {
+        self.0.indirect_draws
     }
 
     /// Locks the queue for the holder of a permit. The lock is not reentrant.

@@ -7,6 +7,7 @@
 mod clock;
 mod device;
 mod error;
+mod indirect;
 mod multiview;
 mod readback;
 mod requirements;

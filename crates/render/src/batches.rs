@@ -1,17 +1,21 @@
-//! The scene as instanced indirect draws, and the buffers through which the cull fills them.
+//! Instanced draws, one for each mesh and material, and the lists of instances that the GPU's cull fills for them.
+//!
+//! An indirect draw takes its count from the cull. A direct draw covers every instance that the cull could list, so it
+//! is right for any latched camera; the places that the cull leaves empty name record 0, which draws nothing.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable, cast_slice};
-use glam::{Vec3, Vec4};
-use steadyframe_scene::{AssetId, Scene};
+use bytemuck::cast_slice;
+use glam::Vec3;
+use slab::Slab;
+use steadyframe_scene::AssetId;
 use wgpu::BufferUsages;
 use wgpu::util::DrawIndexedIndirectArgs;
 
-use crate::assets::{GpuMesh, factors};
+use crate::assets::GpuMesh;
 use crate::layouts::Layouts;
-use crate::poses::Poses;
-use crate::uniforms::ViewUniform;
+use crate::staging::Stager;
 use crate::variant::Flags;
 use crate::{RenderError, make};
 
@@ -20,15 +24,12 @@ pub const LATE_LISTS: usize = 2;
 pub const CASCADE_LISTS: usize = 4;
 pub const PICK_LIST: usize = 6;
 const LISTS: usize = 7;
-const NOT_DRAWN: u32 = u32::MAX;
-const CASTS: u32 = 1;
-const BLENDS: u32 = 2;
 pub const CULL_GROUP: u32 = 64;
 
 const DRAW_BYTES: u64 = size_of::<DrawIndexedIndirectArgs>() as u64;
 
 /// A mesh and a material that are ready to draw.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Part {
     pub flags: Flags,
     /// The mesh's and the material's ids, which put equal ones side by side.
@@ -37,143 +38,215 @@ pub struct Part {
     pub material: wgpu::BindGroup,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Record {
-    center: Vec3,
-    batch: u32,
-    extent: Vec3,
-    posed_bounds: u32,
-    joints: u32,
-    morph_weights: u32,
-    morph_targets: u32,
-    traits: u32,
-    factors: [Vec4; 3],
+/// What instances must share to be one draw. Draws are made in its order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    flags: Flags,
+    mesh: AssetId,
+    /// Plain materials have their values in a table, and so share a draw.
+    material: Option<AssetId>,
+    /// A blended instance is drawn alone, in its turn.
+    record: Option<u32>,
 }
 
-#[derive(Default)]
-pub struct Contents {
-    parts: Vec<Part>,
-    counts: Vec<u32>,
-    blended: Vec<usize>,
-    records: Vec<Record>,
-    pose_length: usize,
+struct Batch {
+    key: Key,
+    part: Part,
+    /// The records that have it as one of their levels of detail, and so its room in each list.
+    members: u32,
+    /// Those for which the CPU chose that level.
+    chosen: u32,
+    /// Where its room starts in a list.
+    first: u32,
 }
 
 pub struct Batches {
     /// One for each batch: the opaque ones by pipeline and mesh, then one for each blended instance.
     pub parts: Vec<Part>,
-    /// The instance of each blended batch.
-    pub blended: Vec<usize>,
+    /// The record of each blended batch, and the middle of its box in the world.
+    pub blended: Vec<(u32, Vec3)>,
+    /// The records that the cull visits.
     pub instance_count: u32,
-    /// Frames write its two halves in turn, so the other half has the poses that motion is measured from.
-    pub poses: wgpu::Buffer,
-    /// The half that the last submitted frame wrote.
-    pub last_half: Option<usize>,
+    pub is_direct: bool,
     pub counts: wgpu::Buffer,
     pub camera_group: wgpu::BindGroup,
     pub cull_group: wgpu::BindGroup,
+    /// By the stable ids that records name them by.
+    batches: Slab<Batch>,
+    ids: BTreeMap<Key, u32>,
+    /// The id of each of `parts`.
+    order: Vec<u32>,
+    is_sorted: bool,
+    layout: Layout,
+    /// The draws in a list, and its room for instances.
+    list_length: u32,
+    list_room: u32,
+    cull_layout: wgpu::BindGroupLayout,
+    buffers: Buffers,
+}
+
+/// How far the batches' places in the lists have come to the GPU.
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Outdated,
+    Staged,
+    Submitted,
+}
+
+struct Buffers {
     empty_draws: wgpu::Buffer,
     draws: wgpu::Buffer,
     listed: wgpu::Buffer,
+    /// What the cull remembers of each record.
+    memory: wgpu::Buffer,
+}
+
+impl Buffers {
+    fn group(&self, device: &wgpu::Device, layout: &wgpu::BindGroupLayout, counts: &wgpu::Buffer) -> wgpu::BindGroup {
+        make::group(device, layout, [&self.draws, &self.listed, &self.memory, counts].map(|of| of.as_entire_binding()))
+    }
 }
 
 impl Batches {
-    pub fn check_size(scene: &Scene, limits: &wgpu::Limits) -> Result<(), RenderError> {
-        let instances = scene.instances().len() as u64;
-        let name = || format!("a scene of {instances} instances and {} joints", scene.joint_matrices().len());
-        let limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-        let most_culled = u64::from(limits.max_compute_workgroups_per_dimension) * u64::from(CULL_GROUP);
-        let record = size_of::<Record>() as u64;
-        RenderError::check_size(instances * record, limit.min(most_culled * record), name)?;
-        RenderError::check_size((2 * Poses::length_for(scene) * size_of::<Vec4>()) as u64, limit, name)
-    }
-
-    /// `parts` come with the instances that are drawn with each.
-    pub fn plan(scene: &Scene, poses: &Poses, mut parts: Vec<(Part, Vec<usize>)>) -> Contents {
-        let record = |(index, bounds): (usize, &steadyframe_scene::Aabb)| {
-            let [joints, posed_bounds, morph_weights] = poses.offsets(index);
-            let morph_targets = scene.instances()[index].morph_weights.len() as u32;
-            let (center, extent) = (bounds.center(), bounds.size() / 2.0);
-            Record {
-                center,
-                batch: NOT_DRAWN,
-                extent,
-                posed_bounds,
-                joints,
-                morph_weights,
-                morph_targets,
-                traits: 0,
-                factors: factors(&scene.instances()[index].material),
-            }
-        };
-        let records = scene.local_bounds().iter().enumerate().map(record).collect();
-        let mut contents = Contents { records, pose_length: poses.length(), ..Default::default() };
-        parts.sort_unstable_by_key(|(part, _)| (part.flags, part.order));
-        parts.dedup_by(|(next, more), (kept, instances)| {
-            let is_shared =
-                kept.flags.contains(Flags::PLAIN) && (next.flags, next.order.0) == (kept.flags, kept.order.0);
-            if is_shared {
-                instances.append(more);
-            }
-            is_shared
-        });
-        for (part, instances) in parts {
-            let blends = part.flags.contains(Flags::BLEND);
-            let traits = if blends { BLENDS } else { CASTS * u32::from(part.flags.casts_shadow()) };
-            for batch in instances.chunks(if blends { 1 } else { usize::MAX }) {
-                for &index in batch {
-                    let record = &mut contents.records[index];
-                    (record.batch, record.traits) = (contents.parts.len() as u32, traits);
-                }
-                contents.blended.extend(batch.first().filter(|_| blends));
-                contents.parts.push(part.clone());
-                contents.counts.push(batch.len() as u32);
-            }
-        }
-        contents
-    }
-
-    pub fn new(device: &wgpu::Device, layouts: &Layouts, camera: &wgpu::Buffer, contents: Contents) -> Self {
-        let Contents { parts, counts, blended, records, pose_length } = contents;
-        let (mut empty_draws, mut places) = (Vec::with_capacity(LISTS * parts.len()), 0);
-        for (part, count) in (0..LISTS).flat_map(|_| parts.iter().zip(&counts)) {
-            let index_count = part.mesh.index_count();
-            empty_draws.push(DrawIndexedIndirectArgs { index_count, first_instance: places, ..Default::default() });
-            places += count;
-        }
+    pub fn new(device: &wgpu::Device, layouts: &Layouts, camera_group: wgpu::BindGroup) -> Self {
         let storage =
-            |label, bytes: usize, usage| make::buffer(device, label, bytes as u64, BufferUsages::STORAGE | usage);
-        let poses = storage("poses", 2 * pose_length * size_of::<Vec4>(), BufferUsages::COPY_DST);
-        let draws = storage("draws", size_of_val(&empty_draws[..]), BufferUsages::INDIRECT | BufferUsages::COPY_DST);
-        let listed = storage("listed instances", places as usize * 4, BufferUsages::VERTEX);
-        let unseen = storage("unseen instances", records.len() * 4, BufferUsages::empty());
-        let counts = storage("cull counts", 0, BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
-        let record_buffer = make::filled_buffer(device, "instances", cast_slice(&records), BufferUsages::STORAGE);
-        let camera_bindings = [
-            camera.as_entire_binding(),
-            make::part_of(camera, 0, 3 * size_of::<ViewUniform>() as u64),
-            poses.as_entire_binding(),
-            record_buffer.as_entire_binding(),
-        ];
-        let cull_bindings = [&draws, &listed, &unseen, &counts].map(wgpu::Buffer::as_entire_binding);
+            |label, usage| make::buffer(device, label, 0, BufferUsages::STORAGE | BufferUsages::COPY_DST | usage);
+        let buffers = Buffers {
+            empty_draws: storage("empty draws", BufferUsages::COPY_SRC),
+            draws: storage("draws", BufferUsages::INDIRECT),
+            listed: storage("listed instances", BufferUsages::VERTEX),
+            memory: storage("the cull's memory", BufferUsages::empty()),
+        };
+        let counts = storage("cull counts", BufferUsages::COPY_SRC);
         Self {
-            camera_group: make::group(device, &layouts.camera, camera_bindings),
-            cull_group: make::group(device, &layouts.cull, cull_bindings),
-            empty_draws: make::filled_buffer(device, "empty draws", cast_slice(&empty_draws), BufferUsages::COPY_SRC),
-            instance_count: records.len() as u32,
-            parts,
-            blended,
-            poses,
-            last_half: None,
+            parts: Vec::new(),
+            blended: Vec::new(),
+            instance_count: 0,
+            is_direct: false,
+            cull_group: buffers.group(device, &layouts.cull, &counts),
             counts,
-            draws,
-            listed,
+            camera_group,
+            batches: Slab::new(),
+            ids: BTreeMap::new(),
+            order: Vec::new(),
+            is_sorted: true,
+            layout: Layout::Submitted,
+            list_length: 0,
+            list_room: 0,
+            cull_layout: layouts.cull.clone(),
+            buffers,
         }
     }
 
-    pub fn next_half(&self) -> usize {
-        self.last_half.map_or(0, |half| 1 - half)
+    /// Makes room for a record in the part's batch, and returns that batch's id.
+    pub fn join(&mut self, part: &Part, record: u32) -> u32 {
+        let Part { flags, order: (mesh, material), .. } = *part;
+        let material = Some(material).filter(|_| !flags.contains(Flags::PLAIN));
+        let key = Key { flags, mesh, material, record: Some(record).filter(|_| flags.contains(Flags::BLEND)) };
+        let id = *self.ids.entry(key).or_insert_with(|| {
+            self.is_sorted = false;
+            self.batches.insert(Batch { key, part: part.clone(), members: 0, chosen: 0, first: 0 }) as u32
+        });
+        let batch = &mut self.batches[id as usize];
+        // A write gives the same assets other buffers or textures.
+        if batch.part.mesh != part.mesh || batch.part.material != part.material {
+            (batch.part, self.is_sorted) = (part.clone(), false);
+        }
+        batch.members += 1;
+        self.layout = Layout::Outdated;
+        id
+    }
+
+    pub fn leave(&mut self, id: u32) {
+        let batch = &mut self.batches[id as usize];
+        batch.members -= 1;
+        self.layout = Layout::Outdated;
+        if batch.members == 0 {
+            self.ids.remove(&self.batches.remove(id as usize).key);
+            self.is_sorted = false;
+        }
+    }
+
+    pub fn count_choice(&mut self, id: u32, change: i32) {
+        let chosen = &mut self.batches[id as usize].chosen;
+        *chosen = chosen.saturating_add_signed(change);
+    }
+
+    /// Brings `parts` and `blended` up to date.
+    pub fn sort(&mut self) {
+        if !std::mem::replace(&mut self.is_sorted, true) {
+            self.order = self.ids.values().copied().collect();
+            self.parts = self.order.iter().map(|&id| self.batches[id as usize].part.clone()).collect();
+            self.blended = self.ids.keys().filter_map(|key| Some((key.record?, Vec3::ZERO))).collect();
+        }
+    }
+
+    pub fn place_blended(&mut self, center_of: impl Fn(u32) -> Vec3) {
+        self.blended.iter_mut().for_each(|(record, center)| *center = center_of(*record));
+    }
+
+    /// Gives each batch its room in the lists, if any has gained or lost a member. That costs far less for a batch than
+    /// encoding its draw does.
+    pub fn stage(&mut self, stager: &mut Stager<'_>, records: usize) -> Result<(), RenderError> {
+        self.instance_count = if self.parts.is_empty() { 0 } else { records as u32 };
+        if self.layout == Layout::Submitted && records as u64 * 4 <= self.buffers.memory.size() {
+            return Ok(());
+        }
+        self.list_length = self.order.iter().max().map_or(0, |&id| id + 1);
+        self.list_room = 0;
+        for (_, batch) in &mut self.batches {
+            batch.first = self.list_room;
+            self.list_room += batch.members;
+        }
+        self.grow(stager.device(), records)?;
+        let mut draws = vec![DrawIndexedIndirectArgs::default(); LISTS * self.list_length as usize];
+        for (id, Batch { part, first, .. }) in &self.batches {
+            for list in 0..LISTS {
+                let draw = &mut draws[list * self.list_length as usize + id];
+                (draw.index_count, draw.first_instance) =
+                    (part.mesh.index_count(), list as u32 * self.list_room + first);
+            }
+        }
+        stager.write(&self.buffers.empty_draws, cast_slice(&draws))?;
+        self.layout = Layout::Staged;
+        Ok(())
+    }
+
+    pub fn submitted(&mut self) {
+        if self.layout == Layout::Staged {
+            self.layout = Layout::Submitted;
+        }
+    }
+
+    fn grow(&mut self, device: &wgpu::Device, records: usize) -> Result<(), RenderError> {
+        let (draw_bytes, limits) = (self.draw_bytes(), device.limits());
+        let limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 4 * 4;
+        let Buffers { empty_draws, draws, listed, memory } = &mut self.buffers;
+        let needs = [
+            (empty_draws, "empty draws", draw_bytes),
+            (draws, "draws", draw_bytes),
+            (listed, "listed instances", LISTS as u64 * u64::from(self.list_room) * 4),
+            (memory, "the cull's memory", records as u64 * 4),
+        ];
+        let name = || format!("a scene of {records} instances in {} draws", self.parts.len());
+        needs.iter().try_for_each(|&(_, _, bytes)| RenderError::check_size(bytes, limit, name))?;
+        let mut has_grown = false;
+        for (buffer, label, bytes) in needs.into_iter().filter(|(buffer, _, bytes)| buffer.size() < *bytes) {
+            *buffer = make::buffer(device, label, bytes.next_power_of_two().min(limit), buffer.usage());
+            has_grown = true;
+        }
+        if has_grown {
+            self.cull_group = self.buffers.group(device, &self.cull_layout, &self.counts);
+        }
+        Ok(())
+    }
+
+    pub fn list_length(&self) -> u32 {
+        self.list_length
+    }
+
+    fn draw_bytes(&self) -> u64 {
+        LISTS as u64 * u64::from(self.list_length) * DRAW_BYTES
     }
 
     pub fn opaque_count(&self) -> usize {
@@ -181,22 +254,24 @@ impl Batches {
     }
 
     pub fn empty_lists(&self, encoder: &mut wgpu::CommandEncoder) {
-        encoder.copy_buffer_to_buffer(&self.empty_draws, 0, &self.draws, 0, None);
+        let Buffers { empty_draws, draws, listed, .. } = &self.buffers;
+        encoder.copy_buffer_to_buffer(empty_draws, 0, draws, 0, self.draw_bytes());
         encoder.clear_buffer(&self.counts, 0, None);
+        if self.is_direct {
+            encoder.clear_buffer(listed, 0, Some(LISTS as u64 * u64::from(self.list_room) * 4));
+        }
     }
 
     /// The blended batches from the farthest to the nearest.
-    pub fn back_to_front(&self, scene: &Scene, eye: Vec3) -> Vec<usize> {
-        let distance = |&index: &usize| {
-            scene.transforms()[index].transform_point3(scene.local_bounds()[index].center()).distance_squared(eye)
-        };
-        let mut order: Vec<_> = self.blended.iter().map(distance).zip(self.opaque_count()..).collect();
+    pub fn back_to_front(&self, eye: Vec3) -> Vec<usize> {
+        let distances = self.blended.iter().map(|(_, center)| center.distance_squared(eye));
+        let mut order: Vec<_> = distances.zip(self.opaque_count()..).collect();
         order.sort_by(|a, b| b.0.total_cmp(&a.0));
         order.into_iter().map(|(_, batch)| batch).collect()
     }
 
-    /// Draws `batches` of a list, and sets only what changes from one to the next. Without `materials`, neighbours
-    /// that differ in nothing else are one call.
+    /// Draws `batches` of a list, and sets only what changes from one to the next. Without `materials`, only cut-outs
+    /// get their own.
     pub fn draw(
         &self,
         pass: &mut wgpu::RenderPass<'_>,
@@ -205,33 +280,38 @@ impl Batches {
         materials: bool,
         mut set_pipeline: impl FnMut(&mut wgpu::RenderPass<'_>, Flags),
     ) {
-        pass.set_vertex_buffer(0, self.listed.slice(..));
-        let (mut batches, mut last) = (batches.peekable(), None::<&Part>);
-        while let Some(first) = batches.next() {
-            let part = &self.parts[first];
-
-            if last.is_none_or(|last| last.order.0 != part.order.0) {
+        pass.set_vertex_buffer(0, self.buffers.listed.slice(..));
+        let mut last = None::<&Part>;
+        for id in batches.map(|batch| self.order[batch]) {
+            let Batch { part, chosen, first, .. } = &self.batches[id as usize];
+            if self.is_direct && *chosen == 0 {
+                continue;
+            }
+            if last.is_none_or(|last| last.mesh != part.mesh) {
                 part.mesh.bind(pass);
             }
-            if last.is_none_or(|last| last.order.1 != part.order.1) {
+            if last.is_none() || materials || part.flags.contains(Flags::MASK) {
+                // wgpu skips a group that is bound already.
                 pass.set_bind_group(1, &part.material, &[]);
             }
-            let reads_material = materials || part.flags.contains(Flags::MASK);
-            let is_alike = |other: &Part| (other.flags, other.order.0) == (part.flags, part.order.0) && !reads_material;
-            let mut count = 1;
-            while batches.next_if(|&next| next == first + count && is_alike(&self.parts[next])).is_some() {
-                count += 1;
-            }
-            let offset = (list * self.parts.len() + first) as u64 * DRAW_BYTES;
+            let draw = |pass: &mut wgpu::RenderPass<'_>| {
+                if self.is_direct {
+                    let first = list as u32 * self.list_room + first;
+                    pass.draw_indexed(0..part.mesh.index_count(), 0, first..first + chosen);
+                } else {
+                    let index = list as u64 * u64::from(self.list_length) + u64::from(id);
+                    pass.draw_indexed_indirect(&self.buffers.draws, index * DRAW_BYTES);
+                }
+            };
             let has_two_layers = materials && part.flags.has_two_layers();
             if has_two_layers {
                 set_pipeline(pass, part.flags | Flags::BACK_FACES);
-                pass.draw_indexed_indirect(&self.draws, offset);
+                draw(pass);
             }
             if has_two_layers || last.is_none_or(|last| last.flags != part.flags) {
                 set_pipeline(pass, part.flags);
             }
-            pass.multi_draw_indexed_indirect(&self.draws, offset, count as u32);
+            draw(pass);
             last = Some(part);
         }
     }

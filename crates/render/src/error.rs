@@ -19,6 +19,14 @@ pub enum RenderError {
         /// What the GPU allows.
         limit: u64,
     },
+    /// A texture that is written in place cannot be scaled down to fit, as others are.
+    #[error("a written texture is {}×{} pixels, and this GPU's limit is {limit} a side: make it smaller", size[0], size[1])]
+    WrittenTextureTooLarge {
+        /// Its width and height.
+        size: [u32; 2],
+        /// What the GPU allows.
+        limit: u32,
+    },
     /// The views are not one for each of the target's eyes.
     #[error("the target has {eyes} eyes, and {views} views were given")]
     Views {

@@ -50,8 +50,11 @@ impl Layouts {
         let compare = BindingType::Sampler(SamplerBindingType::Comparison);
         let material = [&[uniform], [[COLOR, FILTER]; 5].as_flattened()].concat();
         let (drawing, compute) = (ShaderStages::VERTEX_FRAGMENT, ShaderStages::COMPUTE);
+        // The cull has no bindings to spare, so joints and material values are visible only where they are read.
+        let camera = [uniform, window, read, read].map(|binding| (drawing | compute, binding));
+        let camera = camera.into_iter().chain([(ShaderStages::VERTEX, read), (ShaderStages::FRAGMENT, read)]);
         Self {
-            camera: make::layout(device, "camera", drawing | compute, &[uniform, window, read, read]),
+            camera: make::layout_by_stage(device, "camera", camera),
             material: make::layout(device, "material", ShaderStages::FRAGMENT, &material),
             lighting: make::layout(device, "lighting", ShaderStages::FRAGMENT, &[shadows, compare, cube, cube, FILTER]),
             morph: make::layout(device, "morph", ShaderStages::VERTEX, &[read]),

@@ -73,8 +73,17 @@ pub fn layout(
     stages: ShaderStages,
     types: &[BindingType],
 ) -> wgpu::BindGroupLayout {
-    let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility: stages, ty, count: None };
-    let entries: Vec<_> = (0..).zip(types).map(entry).collect();
+    layout_by_stage(device, label, types.iter().map(|&ty| (stages, ty)))
+}
+
+/// Bindings numbered from 0, each with the stages that see it.
+pub fn layout_by_stage(
+    device: &wgpu::Device,
+    label: &str,
+    bindings: impl IntoIterator<Item = (ShaderStages, BindingType)>,
+) -> wgpu::BindGroupLayout {
+    let entry = |(binding, (visibility, ty))| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+    let entries: Vec<_> = (0..).zip(bindings).map(entry).collect();
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
 }
 

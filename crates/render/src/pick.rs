@@ -11,6 +11,7 @@ use steadyframe_scene::Entity;
 use wgpu::TextureUsages;
 
 use crate::make;
+use crate::mirror::Names;
 use crate::pipelines::PICK_FORMAT;
 
 /// The pixel's width in radians: two of a headset's. A narrower one misses points and lines; a wider one culls less.
@@ -61,8 +62,8 @@ impl Request {
         Mat4::from_cols_array_2d(&View { pose, fov: Fov::symmetric(FIELD, 1.0) }.clip_from_world())
     }
 
-    /// Takes the pixel: the instance's index plus one, and the bits of its distance.
-    pub fn receiver(&self, entities: Arc<[Entity]>) -> impl FnOnce([u32; 2]) + Send + use<> {
+    /// Takes the pixel: the record's index plus one, and the bits of its distance.
+    pub fn receiver(&self, entities: Names) -> impl FnOnce([u32; 2]) + Send + use<> {
         let Self { origin, direction, answer, .. } = self.clone();
         move |[instance, distance]| {
             let distance = f32::from_bits(distance) - View::NEAR;

@@ -18,6 +18,11 @@ pub struct Settings {
     pub foveation: bool,
     /// Whether objects that others hide are left out.
     pub occlusion: Occlusion,
+    /// A mesh's coarsest level of detail is drawn that strays by less than this many pixels. At 0 every mesh is drawn
+    /// in full.
+    pub detail_error: f32,
+    /// How the GPU is told what to draw.
+    pub draws: Draws,
     /// How light becomes the colours that are shown.
     pub look: Look,
     /// The linear colour where nothing is drawn, unless the real world shows through.
@@ -40,6 +45,8 @@ impl Default for Settings {
             sun: Sun::default(),
             foveation: false,
             occlusion: Occlusion::default(),
+            detail_error: 1.0,
+            draws: Draws::default(),
             look: Look::default(),
             background: Vec3::new(0.010, 0.013, 0.022),
             multiview: true,
@@ -83,6 +90,19 @@ pub enum Occlusion {
     On,
     /// Never.
     Off,
+}
+
+/// How the GPU is told what to draw. The GPU culls from the latched camera either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Draws {
+    /// Indirect, unless a probe at the start has shown that those draw nothing.
+    #[default]
+    Auto,
+    /// The cull writes each draw's count of instances, so a culled one costs nothing. A device that lacks a first
+    /// instance in indirect draws gets direct ones all the same.
+    Indirect,
+    /// Each draw covers all its instances, and the vertex shader drops the culled ones.
+    Direct,
 }
 
 /// A directional light with shadows.

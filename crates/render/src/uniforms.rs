@@ -76,7 +76,7 @@ pub struct FrameUniform {
     pub saturation: f32,
     pub current_poses: u32,
     pub shadow_filter: u32,
-    padding: u32,
+    pub detail_scale: f32,
     pub least_alpha: f32,
     pub taa_weight: f32,
     pub feather: f32,
@@ -92,6 +92,8 @@ pub struct FrameUniform {
     pub pyramid_tiles: [u32; 2],
     pub pyramid_stride: u32,
     pub samples: u32,
+    pub draws_directly: u32,
+    padding: [u32; 3],
     pub lights: [LightUniform; MAX_LIGHTS],
 }
 

@@ -124,6 +124,11 @@ impl Flags {
             | Self::PLAIN.when(material.alpha_mode == AlphaMode::Opaque && maps().next().is_none())
     }
 
+    /// The table of plain materials holds only the full mesh's, so a level of detail with another is never plain.
+    pub fn of_level(mesh: &Mesh, material: &Material, has_full_material: bool) -> Self {
+        Self::of_part(mesh, material) - Self::PLAIN.when(!has_full_material)
+    }
+
     pub fn of_tone_map(tone_map: ToneMap) -> Self {
         Self::NEUTRAL.when(tone_map == ToneMap::Neutral) | Self::FILMIC.when(tone_map == ToneMap::Filmic)
     }

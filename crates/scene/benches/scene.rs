@@ -94,12 +94,14 @@ fn move_and_update(bencher: Bencher<'_, '_>, count: usize) {
     });
 }
 
-/// The frame after a change of structure.
-#[divan::bench(args = COUNTS, sample_count = 20)]
+/// One object comes and goes among still ones.
+#[divan::bench(args = COUNTS, sample_count = 300)]
 fn respawn_one_and_update(bencher: Bencher<'_, '_>, count: usize) {
+    let (drawable, mut last) = (Drawable::new(Mesh::cube(1.0), Material::default()), None);
     frames(bencher, cubes(count, |_| ()), |scene, _| {
-        let entity = scene.spawn((Transform::IDENTITY,));
-        scene.despawn(entity).unwrap();
+        if let Some(old) = last.replace(scene.spawn((Transform::IDENTITY, drawable.clone()))) {
+            scene.despawn(old).unwrap();
+        }
         scene.update();
     });
 }

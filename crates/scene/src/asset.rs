@@ -9,7 +9,9 @@ use std::sync::{Arc, Weak};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AssetId(u64);
 
-/// A shared, immutable value. Clones are cheap and have the same id. To change an asset, make a new one.
+/// A shared, immutable value. Clones are cheap and have the same id.
+///
+/// To change how a scene draws one, see [`Scene::material_mut`](crate::Scene::material_mut) and its neighbours.
 pub struct Asset<T> {
     id: AssetId,
     value: Arc<T>,

@@ -1,15 +1,17 @@
 //! Entities, transforms, tracks and glTF import for Steadyframe. No GPU.
 //!
-//! Learn two types first. A [`Scene`] holds entities and flattens them for a renderer. An [`Asset`] is an immutable
-//! mesh, material, texture or environment, shared by any number of entities and threads.
+//! Learn two types first. A [`Scene`] holds entities and flattens them for a renderer. An [`Asset`] is a mesh,
+//! material, texture or environment, shared by any number of entities and threads.
 //!
 //! A [`Model`] is loaded from glTF on any thread and spawned into a scene. [`Scene::animate`] poses every
 //! [`TransformTrack`], [`CameraPath`] and [`Clip`] for the instant at which a frame is shown.
 
 mod asset;
 mod bounds;
+mod changes;
 mod dartboard;
 mod deform;
+mod detail;
 mod environment;
 mod file;
 mod flat;
@@ -21,15 +23,19 @@ mod mesh;
 mod model;
 mod motion;
 mod pick;
+mod ranges;
 mod scene;
 mod shapes;
 mod tangents;
 mod texture;
 mod transform;
+mod writes;
 
 pub use asset::{Asset, AssetId, WeakAsset};
 pub use bounds::Aabb;
+pub use changes::{ChangeCursor, ChangeList, Changes};
 pub use deform::{MorphWeights, Skin};
+pub use detail::{DetailLevel, MAX_COARSER_LEVELS};
 pub use environment::{Environment, EnvironmentError, EnvironmentLight};
 pub use flat::Instance;
 pub use import::{ImportError, ModelError, Progress};
@@ -39,9 +45,12 @@ pub use mesh::{Mesh, MeshData, MeshError, MorphTarget, Topology};
 pub use model::Model;
 pub use motion::{CameraPath, Clip, Easing, Key, Playback, Repeat, Tour, TourPhase, TransformTrack, Waypoint};
 pub use pick::{Hit, Ray};
+#[doc(hidden)]
+pub use ranges::RangeAllocator;
 pub use scene::{Drawable, Part, Scene, SceneError};
 pub use texture::{ColorSpace, MipLevel, Texture, TextureError, TextureFileError};
 pub use transform::Transform;
+pub use writes::{PixelRect, WriteError, Writes, Written, WrittenPixels};
 pub use {glam, hecs, hecs::Entity};
 
 fn smoothstep(x: f32) -> f32 {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::Aabb;
+use crate::{Aabb, DetailLevel};
 
 /// What a mesh's indices make. Import turns loops, strips and fans into these lists.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,10 +67,12 @@ pub struct MorphTarget {
 }
 
 /// One primitive whose indices are in range and whose positions are finite. It dereferences to its [`MeshData`].
-#[derive(Clone, Debug)]
+/// The default is empty, and draws nothing.
+#[derive(Clone, Debug, Default)]
 pub struct Mesh {
     data: MeshData,
     bounds: Aabb,
+    pub(crate) levels: Vec<DetailLevel>,
     /// Around the position offsets of each morph target.
     pub(crate) morph_bounds: Vec<Aabb>,
     /// The furthest that any vertex moves along each axis with weights from −1 to 1.
@@ -124,6 +126,7 @@ impl Mesh {
         let morph_reach = reaches.into_iter().fold(Vec3::ZERO, Vec3::max);
         Self {
             bounds: around(&data.positions),
+            levels: Vec::new(),
             morph_bounds,
             morph_reach,
             joint_bounds,

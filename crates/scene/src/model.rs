@@ -8,7 +8,7 @@ use hecs::{Entity, EntityBuilder};
 use crate::motion::clip::NodePose;
 use crate::motion::player::Player;
 use crate::scene::{Children, ModelRoot, Parent};
-use crate::{Aabb, Asset, Clip, Drawable, Environment, Light, MorphWeights, Part, Scene, Skin, Transform};
+use crate::{Aabb, Asset, Clip, Drawable, Environment, Light, MorphWeights, Part, Scene, SceneError, Skin, Transform};
 
 /// Nodes with their meshes, lights, skins and clips. Clones, and spawned copies, share all of it.
 #[derive(Clone, Debug)]
@@ -43,6 +43,8 @@ pub(crate) struct NodeSkin {
 pub(crate) struct Rig {
     pub(crate) nodes: Asset<Vec<Node>>,
     pub(crate) entities: Vec<Entity>,
+    /// The root's child that all the nodes are under.
+    fit: Entity,
 }
 
 impl Model {
@@ -96,8 +98,24 @@ impl Scene {
     /// Adds an entity for each of the model's nodes, under a new root at `transform`. Move, hide or despawn the root to
     /// do so to the whole model.
     pub fn spawn_model(&mut self, model: &Model, transform: Transform) -> Entity {
-        let world = self.world_mut();
-        let (root, fit) = (world.reserve_entity(), world.reserve_entity());
+        let root = self.spawn((transform, ModelRoot));
+        self.add_nodes(root, model);
+        root
+    }
+
+    /// Puts another model under the root of a spawned one. A renderer draws the old model until the new one is ready.
+    /// The root keeps its components and its other children; clips stop, and the old nodes go with all under them.
+    pub fn replace_model(&mut self, root: Entity, model: &Model) -> Result<(), SceneError> {
+        let fit = self.get::<Rig>(root).ok_or(SceneError::NotAModel(root))?.fit;
+        // The user may have despawned it already.
+        self.despawn(fit).ok();
+        self.add_nodes(root, model);
+        Ok(())
+    }
+
+    fn add_nodes(&mut self, root: Entity, model: &Model) {
+        let world = &mut self.world;
+        let fit = world.reserve_entity();
         let entities: Vec<_> = model.nodes.iter().map(|_| world.reserve_entity()).collect();
         // The last is the fit's.
         let mut children = vec![Vec::new(); entities.len() + 1];
@@ -115,10 +133,10 @@ impl Scene {
             world.insert(entity, builder.build()).ok();
         }
         let tops = children.next().unwrap_or(Children([].into()));
-        world.insert(fit, (model.fit, Parent(root), tops)).ok();
-        let rig = Rig { nodes: model.nodes.clone(), entities };
-        world.insert(root, (transform, ModelRoot, Children([fit].into()), rig, Player::default())).ok();
-        root
+        world.insert(fit, (model.fit, tops)).ok();
+        self.set_parent(fit, Some(root)).ok();
+        entities.iter().for_each(|&entity| self.flat.touch(entity));
+        self.insert(root, (Rig { nodes: model.nodes.clone(), entities, fit }, Player::default())).ok();
     }
 
     /// The entity of the first node of that name in a spawned model: a hand to put something in, say.

@@ -122,7 +122,10 @@ impl Scene {
         for (index, instance) in self.instances().iter().enumerate() {
             let within = nearest.map_or(f32::MAX, |hit| hit.distance);
             let bounds = self.local_bounds()[index].transformed(&self.transforms()[index]);
-            if ray.reaches(bounds, within) && instance.mesh.topology == Topology::Triangles && is_wanted(instance) {
+            if ray.reaches(bounds, within)
+                && self.mesh(&instance.mesh).topology == Topology::Triangles
+                && is_wanted(instance)
+            {
                 nearest = self.pick_instance(index, ray, within).or(nearest);
             }
         }
@@ -132,10 +135,10 @@ impl Scene {
     /// Works in world space, since a transform that flattens its mesh has no inverse to take the ray into.
     fn pick_instance(&self, index: usize, ray: Ray, mut within: f32) -> Option<Hit> {
         let (instance, transform) = (&self.instances()[index], &self.transforms()[index]);
-        let positions = self.local_positions(index);
-        let run_bounds = if instance.is_deformed() { &[] } else { instance.mesh.run_bounds() };
+        let (mesh, positions) = (self.mesh(&instance.mesh), self.local_positions(index));
+        let run_bounds = if instance.is_deformed() { &[] } else { mesh.run_bounds() };
         let mut nearest = None;
-        for (run, triangles) in instance.mesh.indices.as_chunks::<3>().0.chunks(RUN_TRIANGLES).enumerate() {
+        for (run, triangles) in mesh.indices.as_chunks::<3>().0.chunks(RUN_TRIANGLES).enumerate() {
             if run_bounds.get(run).is_some_and(|bounds| !ray.reaches(bounds.transformed(transform), within)) {
                 continue;
             }
@@ -156,10 +159,11 @@ impl Scene {
 
     fn local_positions(&self, index: usize) -> Cow<'_, [Vec3]> {
         let instance = &self.instances()[index];
+        let mesh = self.mesh(&instance.mesh);
         if !instance.is_deformed() {
-            return Cow::Borrowed(&instance.mesh.positions);
+            return Cow::Borrowed(&mesh.positions);
         }
         let joints = &self.joint_matrices()[instance.joints.clone()];
-        Cow::Owned(instance.mesh.posed_positions(joints, &self.morph_weights()[instance.morph_weights.clone()]))
+        Cow::Owned(mesh.posed_positions(joints, &self.morph_weights()[instance.morph_weights.clone()]))
     }
 }

@@ -1,14 +1,18 @@
 //! Entities in a hierarchy, and what a renderer reads of them.
 
+use std::any::TypeId;
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Affine3A;
-use hecs::{Component, DynamicBundle, Entity, Query, QueryMut, World};
+use hecs::{Component, DynamicBundle, Entity, Query, QueryBorrow, QueryMut, QueryShared, Ref, World};
 use steadyframe_core::Span;
 
+use crate::changes::unique_number;
 use crate::flat::Flat;
-use crate::{Aabb, Asset, Environment, EnvironmentLight, Instance, Material, Mesh, PlacedLight, Transform};
+use crate::{
+    Aabb, Asset, Changes, Environment, EnvironmentLight, Instance, Material, Mesh, PlacedLight, Transform, Writes,
+};
 
 /// A mesh and the material that it is drawn with.
 #[derive(Clone, Debug)]
@@ -19,7 +23,7 @@ pub struct Part {
     pub material: Asset<Material>,
 }
 
-/// A component: what its entity draws. To change it, [`Scene::insert`] another, which renderers notice.
+/// A component: what its entity draws. When it is replaced, the old one is drawn until the new one is ready.
 #[derive(Clone, Debug)]
 pub struct Drawable {
     pub(crate) parts: std::sync::Arc<[Part]>,
@@ -53,7 +57,7 @@ pub(crate) struct ModelRoot;
 #[non_exhaustive]
 pub enum SceneError {
     /// The entity was despawned, or is another scene's.
-    #[error("entity {0:?} is not in the scene")]
+    #[error("entity {0:?} is not in the scene: it was despawned, or is another scene's. Check with `Scene::contains`")]
     NoSuchEntity(Entity),
     /// The entity would be its own ancestor.
     #[error("entity {0:?} cannot be a child of itself or of its own descendant")]
@@ -68,7 +72,8 @@ pub enum SceneError {
 
 /// Entities with components, in a hierarchy.
 ///
-/// Change it, call [`update`](Self::update), and a renderer reads the result as flat arrays:
+/// Change it and call [`update`](Self::update), which costs in proportion to what changed. A renderer then reads flat
+/// arrays, or only their [`changes`](Self::changes):
 ///
 /// ```
 /// use steadyframe_scene::{Drawable, Material, Mesh, MeshData, Scene, Transform, glam::Vec3};
@@ -89,8 +94,13 @@ pub struct Scene {
     pub(crate) world: World,
     /// The game time that was last posed for.
     pub(crate) animated_at: Span,
-    flat: Flat,
+    pub(crate) flat: Flat,
+    pub(crate) writes: Writes,
+    /// Whether the world was lent out since the last update. hecs lets a shared world's components be written.
+    is_lent: AtomicBool,
+    /// Whether it was lent out to be changed in any way.
     is_stale: bool,
+    id: u64,
     version: u64,
 }
 
@@ -115,14 +125,19 @@ impl Scene {
             world: World::new(),
             animated_at: Span::ZERO,
             flat: Flat::default(),
+            writes: Writes::default(),
+            is_lent: AtomicBool::new(false),
             is_stale: false,
-            version: next_version(),
+            id: unique_number(),
+            version: unique_number(),
         }
     }
 
     /// Adds an entity with no parent. One without a [`Transform`] stands where its parent does.
     pub fn spawn(&mut self, components: impl DynamicBundle) -> Entity {
-        self.world_mut().spawn(components)
+        let entity = self.world.spawn(components);
+        self.flat.touch(entity);
+        entity
     }
 
     /// Removes an entity and everything under it.
@@ -131,7 +146,7 @@ impl Scene {
         let mut doomed = vec![entity];
         while let Some(next) = doomed.pop() {
             doomed.extend(self.children(next));
-            // A child can be gone already, through `world_mut`.
+            self.flat.touch(next);
             self.world.despawn(next).ok();
         }
         Ok(())
@@ -139,13 +154,15 @@ impl Scene {
 
     /// Adds components to an entity, in place of those of the same types.
     pub fn insert(&mut self, entity: Entity, components: impl DynamicBundle) -> Result<(), SceneError> {
-        self.world_mut().insert(entity, components).map_err(|_| SceneError::NoSuchEntity(entity))
+        self.world.insert(entity, components).map_err(|_| SceneError::NoSuchEntity(entity))?;
+        self.flat.touch(entity);
+        Ok(())
     }
 
     /// Takes a component from an entity.
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let component = self.world.remove_one(entity).ok()?;
-        self.is_stale = true;
+        self.flat.touch(entity);
         Some(component)
     }
 
@@ -159,7 +176,6 @@ impl Scene {
         if std::iter::successors(parent, |&above| self.parent(above)).take(reach).any(|above| above == child) {
             return Err(SceneError::Cycle(child));
         }
-        self.is_stale = true;
         if let Some(siblings) = self.remove::<Parent>(child).and_then(|old| self.get_mut::<Children>(old.0)) {
             siblings.0.remove(&child);
         }
@@ -168,6 +184,7 @@ impl Scene {
             Some(siblings) => _ = siblings.0.insert(child),
             None => self.insert(parent, (Children([child].into()),))?,
         }
+        self.flat.touch(parent);
         self.insert(child, (Parent(parent),))
     }
 
@@ -193,35 +210,65 @@ impl Scene {
 
     /// An entity's component, to change.
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
-        self.world.query_one_mut::<&mut T>(entity).ok()
+        let component = self.world.query_one_mut::<&mut T>(entity).ok()?;
+        if TypeId::of::<T>() == TypeId::of::<Drawable>() {
+            self.flat.touch(entity);
+        } else {
+            self.flat.borrow(entity);
+        }
+        Some(component)
     }
 
-    /// Every entity with the components in `Q`: the fast way to move many.
+    /// Every entity with the components in `Q`: the fast way to move many. If `Q` can write, the next update
+    /// looks at each of them for changes.
     pub fn query_mut<Q: Query>(&mut self) -> QueryMut<'_, Q> {
+        self.flat.borrow_query::<Q>(&self.world);
         self.world.query_mut()
     }
 
-    /// The entities, for anything else. It counts as a change of structure, so keep it out of a steady frame.
+    /// The entities, for anything else. The next update reads the whole scene again, so keep it out of a steady frame.
     pub fn world_mut(&mut self) -> &mut World {
         self.is_stale = true;
         &mut self.world
     }
 
-    /// Works out world transforms, joint matrices, bounds and lights. It allocates only after a change of structure.
-    /// Call it after the last change and before rendering; calling it again in the same frame is harmless.
+    /// Works out world transforms, joint matrices, bounds and lights, for what has changed. Moving things allocates
+    /// nothing. Call it after the last change and before rendering; calling it again in the same frame is harmless.
     pub fn update(&mut self) {
         if std::mem::take(&mut self.is_stale) {
-            self.flat = Flat::build(&self.world);
-            self.version = next_version();
+            self.flat.touch_all(&self.world);
         }
-        self.flat.pose(&mut self.world);
+        if std::mem::take(self.is_lent.get_mut()) {
+            self.flat.borrow_archetypes(&self.world, |_| true);
+        }
+        self.flat.changes.assets.trim(self.writes.sweep());
+        if self.flat.update(&self.world, &self.writes) {
+            self.version = unique_number();
+        }
     }
 }
 
 /// Reading the entities.
 impl Scene {
-    /// The entities.
+    /// Whether the entity is in the scene.
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.world.contains(entity)
+    }
+
+    /// An entity's component.
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<Ref<'_, T>> {
+        self.world.get::<&T>(entity).ok()
+    }
+
+    /// Every entity with the components in `Q`, to read.
+    pub fn query<Q: Query + QueryShared>(&self) -> QueryBorrow<'_, Q> {
+        self.world.query()
+    }
+
+    /// The entities, for anything else. Components can be written through it, so the next update looks at every entity
+    /// for changes. In a large scene, prefer [`get`](Self::get) and [`query`](Self::query).
     pub fn world(&self) -> &World {
+        self.is_lent.store(true, Ordering::Relaxed);
         &self.world
     }
 
@@ -251,35 +298,61 @@ impl Scene {
 
 /// What a renderer reads. All of it is as of the last [`update`](Self::update).
 impl Scene {
+    /// A number that no other scene of the process has.
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// What has changed, for a reader that keeps its own copy of the scene.
+    pub fn changes(&self) -> &Changes {
+        &self.flat.changes
+    }
+
+    /// The assets that have been written in place.
+    pub fn writes(&self) -> &Writes {
+        &self.writes
+    }
+
+    /// Every [`Instance::slot`] is below this. It never falls.
+    pub fn slot_count(&self) -> usize {
+        self.flat.instances.slot_count()
+    }
+
+    /// The index in [`instances`](Self::instances) of the one that has a slot.
+    #[inline]
+    pub fn index_of(&self, slot: u32) -> Option<usize> {
+        self.flat.instances.index_of(slot)
+    }
+
     /// Changes whenever [`instances`](Self::instances) may have. No two scenes of a process share a version.
     pub fn structure_version(&self) -> u64 {
         self.version
     }
 
-    /// Everything visible.
+    /// Everything visible, in no particular order.
     pub fn instances(&self) -> &[Instance] {
-        &self.flat.instances
+        &self.flat.instances.dense
     }
 
     /// The world transform of each instance. Where its determinant is negative, front faces wind clockwise.
     pub fn transforms(&self) -> &[Affine3A] {
-        &self.flat.transforms
+        &self.flat.instances.transforms
     }
 
     /// The box around each instance before its world transform, with skin and morph applied. Only those of
     /// [deformed](Instance::is_deformed) instances change within a version.
     pub fn local_bounds(&self) -> &[Aabb] {
-        &self.flat.bounds
+        &self.flat.instances.bounds
     }
 
     /// The joint matrices of all instances. Each maps a mesh's vertices to the space before the world transform.
     pub fn joint_matrices(&self) -> &[Affine3A] {
-        &self.flat.joint_matrices
+        &self.flat.deformers.joint_matrices
     }
 
     /// The morph weights of all instances.
     pub fn morph_weights(&self) -> &[f32] {
-        &self.flat.morph_weights
+        &self.flat.deformers.morph_weights
     }
 
     /// The visible punctual lights.
@@ -292,15 +365,9 @@ impl Scene {
         self.flat.object_count
     }
 
-    /// A box in world space around everything visible.
+    /// A box in world space around everything visible. It visits every instance.
     pub fn bounds(&self) -> Aabb {
         let boxes = self.local_bounds().iter().zip(self.transforms());
         boxes.fold(Aabb::EMPTY, |all, (bounds, transform)| all.union(bounds.transformed(transform)))
     }
-}
-
-/// Process-wide, so that a renderer that is handed another scene cannot take it for the one before.
-fn next_version() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed)
 }

@@ -151,7 +151,7 @@ impl Runner {
 
 impl Extension for Runner {
     fn update(&mut self, app: &mut App, time: FrameTime) -> Result {
-        if !app.scene.world().contains(self.entity) {
+        if !app.scene.contains(self.entity) {
             self.script.cancel();
             return Ok(());
         }

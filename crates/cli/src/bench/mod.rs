@@ -1,5 +1,6 @@
 //! `bench`: renders both eyes unpaced, and says what a frame costs.
 
+mod churn;
 mod copy;
 mod scenes;
 
@@ -37,7 +38,7 @@ pub struct Args {
     /// A built-in scene in place of a model, with its own sky and a sun
     #[arg(long, value_enum)]
     scene: Option<Named>,
-    /// The objects of `many` and `occluded` [default: 10000], or a crowd of the model, each playing a clip
+    /// The objects of `many`, `occluded` and `churn` [default: 10000], or a crowd of the model, each playing a clip
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     objects: Option<u32>,
     /// The frames to draw, with the warm-up [default: 300, or 12 on a software GPU]
@@ -62,6 +63,8 @@ struct Summary {
     size: [u32; 2],
     samples: u32,
     multiview: bool,
+    /// `indirect` or `direct`.
+    draws: &'static str,
     frames: u32,
     timed_frames: u32,
     /// From one frame to the next, by the wall clock.
@@ -70,7 +73,9 @@ struct Summary {
     gpu_ms: Option<f64>,
     /// The renderer's share: encode and submit.
     cpu_ms: f64,
-    /// Moving the objects and updating the scene.
+    /// That, less the submit, in which a driver can block.
+    encode_ms: f64,
+    /// The CPU outside the renderer: changing the objects and updating the scene.
     scene_ms: f64,
     /// Megabytes of attachments that a frame loads from memory, stores to it or samples.
     attachment_mb: f64,
@@ -85,6 +90,7 @@ struct Summary {
 #[derive(Default)]
 struct Sums {
     scene: Span,
+    encode: Span,
     cpu: Span,
     gpu: Span,
     reports: u32,
@@ -98,8 +104,8 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
     let aspect = size[0] as f32 / size[1] as f32;
     let (mut stage, settings) = match args.scene {
         Some(name) => {
-            let (stage, settings) = Stage::named(name, args.objects, aspect)?;
-            (stage, args.render.over(settings))
+            let settings = args.render.over(name.settings());
+            (Stage::named(name, args.objects, aspect, settings.detail_error > 0.0)?, settings)
         }
         None => {
             let model = args
@@ -156,6 +162,7 @@ fn measure(
         stage.pose(game_time);
         let posed = system_clock::now();
         let encoded = renderer.encode(&stage.scene, &time, target, &stage.views, pixels)?;
+        sums.encode += system_clock::now() - posed;
         flying.push_back(renderer.submit(encoded, &stage.views, permit)?);
         sums.scene += posed - begun;
         sums.cpu += system_clock::now() - posed;
@@ -177,11 +184,13 @@ fn measure(
         size: target.size(),
         samples: stats.samples,
         multiview: stats.multiview,
+        draws: if stats.draws_directly { "direct" } else { "indirect" },
         frames,
         timed_frames,
         frame_ms: mean(wall),
         gpu_ms: (sums.reports > 0).then(|| sums.gpu.as_millis_f64() / f64::from(sums.reports)),
         cpu_ms: mean(sums.cpu),
+        encode_ms: mean(sums.encode),
         scene_ms: mean(sums.scene),
         attachment_mb: sums.attachment_bytes as f64 / 1e6 / f64::from(timed_frames),
         objects: stage.scene.object_count(),
@@ -208,7 +217,12 @@ impl fmt::Display for Summary {
         writeln!(formatter, "{adapter}, 2 × {width}×{height}, {timed_frames} frames timed")?;
         writeln!(formatter, "{drawn} of {instances} instances drawn; {triangles} triangles in the scene")?;
         writeln!(formatter, "{:.1} MB of attachments loaded, stored or sampled in a frame", self.attachment_mb)?;
-        let rows = [("frame", self.frame_ms), ("CPU, scene", self.scene_ms), ("CPU, renderer", self.cpu_ms)];
+        let rows = [
+            ("frame", self.frame_ms),
+            ("CPU, scene", self.scene_ms),
+            ("CPU, renderer", self.cpu_ms),
+            ("  its encode", self.encode_ms),
+        ];
         for (name, millis) in rows.into_iter().chain(self.gpu_ms.map(|millis| ("GPU", millis))) {
             writeln!(formatter, "{name:<16}{millis:>7.2} ms")?;
         }

@@ -1,4 +1,4 @@
-//! What `bench` draws. `one` and `many` are the scenes of `testbed/bevy-peer`, which all their numbers come from.
+//! What `bench` draws. `one`, `many` and `churn` are the scenes of `testbed/bevy-peer`, which all their numbers come from.
 
 use std::f32::consts::TAU;
 
@@ -10,6 +10,8 @@ use steadyframe_scene::{
     TextureError, TextureMap, Tour, Transform,
 };
 
+use super::churn::Churn;
+
 const FIELD_DEGREES: f32 = 100.0;
 const EYE_DISTANCE: f32 = 0.064;
 const OBJECTS: u32 = 10_000;
@@ -18,6 +20,8 @@ const TEXTURE_SIDE: u32 = 2048;
 const EXPOSURE: f32 = 1.0 / 998.0;
 /// The objects of `many` lie within this tangent of straight ahead, each way.
 const SPREAD: f32 = 1.1;
+/// Degrees between the colours of the 50 materials.
+pub const HUE_STEP: f32 = 7.2;
 /// Between the starts of a crowd's clips, so that no two neighbours have one pose.
 const STAGGER: Span = Span::from_millis(137);
 
@@ -29,11 +33,30 @@ pub enum Named {
     Many,
     /// `many`, behind a wall that hides nine tenths
     Occluded,
+    /// `many` standing still, but in each frame 100 objects are replaced and 100 change colour
+    Churn,
+}
+
+impl Named {
+    /// As the peer draws it, which is at full detail.
+    pub fn settings(self) -> Settings {
+        // The peer's distances are depths along the view. Ours are radii, and these reach every object as those do.
+        let shadow_distance = if self == Self::One { 4.0 } else { 26.5 };
+        let sun = Sun {
+            intensity: 5000.0 * EXPOSURE,
+            direction: Vec3::new(1.0, 1.5, 1.0),
+            shadow_distance,
+            ..Sun::default()
+        };
+        let background = linear(Vec3::new(0.1, 0.12, 0.16));
+        Settings { sun, anisotropy: 1, background, detail_error: 0.0, ..Settings::default() }
+    }
 }
 
 pub struct Stage {
     pub scene: Scene,
     pub views: [View; 2],
+    churn: Option<Churn>,
 }
 
 /// A component: its entity circles around `home`, and spins.
@@ -44,13 +67,24 @@ struct Mover {
 }
 
 impl Stage {
-    pub fn named(name: Named, objects: Option<u32>, aspect: f32) -> Result<(Self, Settings), TextureError> {
-        let mut scene = Scene::new();
+    pub fn named(name: Named, objects: Option<u32>, aspect: f32, has_levels: bool) -> Result<Self, TextureError> {
+        let (mut scene, mut churn) = (Scene::new(), None);
+        let shape = |mesh: Mesh| Asset::new(if has_levels { mesh.with_generated_levels() } else { mesh });
+        let swarm = || swarm(objects.unwrap_or(OBJECTS), shape);
         scene.environment =
             EnvironmentLight { intensity: 700.0 * EXPOSURE, ..EnvironmentLight::new(Environment::from_fn(1024, sky)) };
         match name {
-            Named::One => add_sphere(&mut scene)?,
-            Named::Many | Named::Occluded => add_swarm(&mut scene, objects.unwrap_or(OBJECTS)),
+            Named::One => add_sphere(&mut scene, shape(Mesh::sphere(1.04, 448, 224)))?,
+            Named::Many | Named::Occluded => {
+                swarm().for_each(|(drawable, mover)| _ = scene.spawn((Transform::IDENTITY, drawable, mover)));
+            }
+            Named::Churn => {
+                let still = swarm().map(|(drawable, Mover { home, phase, .. })| {
+                    let rotation = Quat::from_euler(EulerRot::YXZ, phase, phase, 0.0);
+                    (Transform::from_translation(home).with_rotation(rotation), drawable)
+                });
+                churn = Some(Churn::spawn(&mut scene, still));
+            }
         }
         if name == Named::Occluded {
             let (distance, size) = (2.5, Vec3::new(10.0, 10.0, 0.1));
@@ -58,17 +92,7 @@ impl Stage {
             let wall = Drawable::new(Mesh::cuboid(size), Material::colored(Vec3::splat(0.4)));
             scene.spawn((Transform::from_xyz(right_edge - size.x / 2.0, 0.0, -distance), wall));
         }
-        // The peer's distances are depths along the view. Ours are radii, and these reach every object as those do.
-        let shadow_distance = if name == Named::One { 4.0 } else { 26.5 };
-        let sun = Sun {
-            intensity: 5000.0 * EXPOSURE,
-            direction: Vec3::new(1.0, 1.5, 1.0),
-            shadow_distance,
-            ..Sun::default()
-        };
-        let settings =
-            Settings { sun, anisotropy: 1, background: linear(Vec3::new(0.1, 0.12, 0.16)), ..Settings::default() };
-        Ok((Self { scene, views: eyes(Transform::IDENTITY, aspect) }, settings))
+        Ok(Self { scene, views: eyes(Transform::IDENTITY, aspect), churn })
     }
 
     /// The model as near as in the tour's close phase, or a `crowd` of it that fills the view.
@@ -96,7 +120,7 @@ impl Stage {
             Tour::for_field_of_view(model.bounds().size(), Vec2::new(right, up) * 2.0).close_distance()
         };
         let head = Transform::from_translation(above * Vec3::Z * distance).with_rotation(above);
-        Ok(Self { scene, views: eyes(head, aspect) })
+        Ok(Self { scene, views: eyes(head, aspect), churn: None })
     }
 
     pub fn pose(&mut self, time: Span) {
@@ -104,6 +128,9 @@ impl Stage {
         for (transform, &Mover { home, reach, phase }) in self.scene.query_mut::<(&mut Transform, &Mover)>() {
             transform.translation = home + Vec2::from_angle(seconds + phase).extend(0.0) * reach;
             transform.rotation = Quat::from_euler(EulerRot::YXZ, 0.5 * seconds + phase, phase, 0.0);
+        }
+        if let Some(churn) = &mut self.churn {
+            churn.step(&mut self.scene);
         }
         self.scene.animate_at(time);
         self.scene.update();
@@ -127,7 +154,7 @@ fn sky(direction: Vec3) -> Vec3 {
     linear(Vec3::splat(0.8).lerp(pole, direction.y.abs().sqrt()))
 }
 
-fn add_sphere(scene: &mut Scene) -> Result<(), TextureError> {
+fn add_sphere(scene: &mut Scene, sphere: Asset<Mesh>) -> Result<(), TextureError> {
     let map = |color_space, texel: fn(Vec2, f32) -> Vec3| {
         let mut pixels = Vec::with_capacity(4 * TEXTURE_SIDE.pow(2) as usize);
         for index in 0..TEXTURE_SIDE.pow(2) {
@@ -149,11 +176,17 @@ fn add_sphere(scene: &mut Scene) -> Result<(), TextureError> {
         ..Material::default()
     };
     let mover = Mover { home: Vec3::new(0.0, 0.0, -1.5), reach: 0.0, phase: 0.0 };
-    scene.spawn((Transform::IDENTITY, Drawable::new(Mesh::sphere(1.04, 448, 224), material), mover));
+    scene.spawn((Transform::IDENTITY, Drawable::new(sphere, material), mover));
     Ok(())
 }
 
-fn add_swarm(scene: &mut Scene, count: u32) {
+/// A degree of the colour wheel, with a saturation of 0.7 and a lightness of 0.55.
+pub fn color_of_hue(degrees: f32) -> Vec3 {
+    let hue = (Vec3::new(0.0, 8.0, 4.0) + degrees / 30.0) % 12.0;
+    linear(0.55 - 0.7 * 0.45 * (hue - 3.0).min(9.0 - hue).clamp(Vec3::NEG_ONE, Vec3::ONE))
+}
+
+fn swarm(count: u32, shape: impl Fn(Mesh) -> Asset<Mesh>) -> impl Iterator<Item = (Drawable, Mover)> {
     // The peer's own generator, so that every object stands where it does there.
     let mut state = 0x9E37_79B9_7F4A_7C15_u64;
     let mut random = move || {
@@ -164,22 +197,19 @@ fn add_swarm(scene: &mut Scene, count: u32) {
     };
     let shapes =
         [Mesh::cube(0.16), Mesh::icosphere(0.1, 3), Mesh::torus(0.08, 0.03, 16, 8), Mesh::cylinder(0.07, 0.2, 16)]
-            .map(Asset::new);
+            .map(shape);
     let palette: [_; 50] = std::array::from_fn(|index| {
-        // HSL, with a saturation of 0.7 and a lightness of 0.55.
-        let hue = (Vec3::new(0.0, 8.0, 4.0) + index as f32 * 7.2 / 30.0) % 12.0;
-        let color = 0.55 - 0.7 * 0.45 * (hue - 3.0).min(9.0 - hue).clamp(Vec3::NEG_ONE, Vec3::ONE);
         Asset::new(Material {
             metallic: (index % 3 == 0).into(),
             roughness: 0.2 + 0.7 * random(),
-            ..Material::colored(linear(color))
+            ..Material::colored(color_of_hue(index as f32 * HUE_STEP))
         })
     });
-    for index in 0..count as usize {
+    (0..count as usize).map(move |index| {
         // Evenly dense from 3 to 14 m.
         let depth = (27.0 + random() * (2744.0 - 27.0)).cbrt();
         let home = ((Vec2::new(random(), random()) * 2.0 - 1.0) * SPREAD).extend(-1.0) * depth;
         let drawable = Drawable::new(shapes[index % 4].clone(), palette[index / 4 % 50].clone());
-        scene.spawn((Transform::IDENTITY, drawable, Mover { home, reach: 0.2, phase: random() * TAU }));
-    }
+        (drawable, Mover { home, reach: 0.2, phase: random() * TAU })
+    })
 }

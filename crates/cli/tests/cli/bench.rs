@@ -32,6 +32,16 @@ fn the_occluded_scene_draws_under_a_fifth_of_its_objects() {
 }
 
 #[test]
+fn churn_keeps_its_count_of_objects_with_either_kind_of_draw() {
+    for draws in ["indirect", "direct"] {
+        let summary = bench(&format!("--scene churn --objects 250 --frames 4 --aa off --sun 0 --draws {draws}")).json();
+        assert!(summary["instances"] == 250 && summary["drawn"].as_u64() > Some(200), "{summary}");
+        assert!(summary["draws"] == draws && summary["scene_ms"].as_f64() > Some(0.0), "{summary}");
+        assert!(summary["encode_ms"].as_f64() < summary["cpu_ms"].as_f64(), "{summary}");
+    }
+}
+
+#[test]
 fn an_empty_model_is_no_error() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("empty.gltf");

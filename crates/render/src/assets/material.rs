@@ -6,49 +6,104 @@ use glam::Vec4;
 use steadyframe_scene::{AlphaMode, Filter, Material, Sampler, Wrap};
 use wgpu::BindingResource;
 
+use super::writes::Writer;
 use crate::layouts::Layouts;
 use crate::make;
 
+/// A bind group, and what it was made from.
+pub struct GpuMaterial {
+    pub group: wgpu::BindGroup,
+    buffer: wgpu::Buffer,
+    values: Vec<Vec4>,
+    views: [Option<wgpu::TextureView>; 5],
+    samplers: [wgpu::Sampler; 5],
+}
+
 pub struct MaterialMaker {
-    pub anisotropy: u16,
+    anisotropy: u16,
     samplers: HashMap<Sampler, wgpu::Sampler>,
     /// Fills the place of a map that the shader does not read.
     no_map: wgpu::TextureView,
+    /// For all plain materials, whose shaders read a table in its place.
+    pub shared: Option<wgpu::BindGroup>,
 }
 
 impl MaterialMaker {
-    pub fn new(device: &wgpu::Device, anisotropy: u16) -> Self {
+    pub fn new(device: &wgpu::Device, layouts: &Layouts, anisotropy: u16) -> Self {
         let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::TEXTURE_BINDING);
         let no_map = device.create_texture(&make::texture("no map", [1, 1], 1, format, usage));
-        Self { anisotropy, samplers: HashMap::new(), no_map: no_map.create_view(&Default::default()) }
+        let no_map = no_map.create_view(&Default::default());
+        let mut maker = Self { anisotropy, samplers: HashMap::new(), no_map, shared: None };
+        let samplers = maker.samplers(device, &Material::default());
+        maker.shared =
+            Some(maker.bind(device, layouts, values(&Material::default()), Default::default(), samplers).group);
+        maker
     }
 
+    /// Says whether that is a change.
+    pub fn set_anisotropy(&mut self, anisotropy: u16) -> bool {
+        let changes = std::mem::replace(&mut self.anisotropy, anisotropy) != anisotropy;
+        if changes {
+            self.samplers.clear();
+        }
+        changes
+    }
+
+    /// Keeps the `old` group if only values have changed, and has the next frame write those.
     pub fn make(
         &mut self,
         device: &wgpu::Device,
         layouts: &Layouts,
         material: &Material,
-        views: &[Option<wgpu::TextureView>; 5],
-    ) -> wgpu::BindGroup {
-        let mut values = factors(material).to_vec();
-        for map in material.maps() {
-            let (transform, set) = map.map(|map| (map.transform, map.uv_set.min(1))).unwrap_or_default();
-            values.push(transform.matrix2.to_cols_array().into());
-            values.push(transform.translation.extend(set.into()).extend(0.0));
+        views: [Option<wgpu::TextureView>; 5],
+        old: Option<GpuMaterial>,
+        writer: &mut Writer,
+    ) -> GpuMaterial {
+        let (values, samplers) = (values(material), self.samplers(device, material));
+        let Some(old) = old.filter(|old| old.views == views && old.samplers == samplers) else {
+            return self.bind(device, layouts, values, views, samplers);
+        };
+        if old.values != values {
+            writer.write_buffer(&old.buffer, bytemuck::cast_slice(&values).to_vec());
         }
-        let values =
-            make::filled_buffer(device, "material", bytemuck::cast_slice(&values), wgpu::BufferUsages::UNIFORM);
+        GpuMaterial { values, ..old }
+    }
 
-        let samplers = material.maps().map(|map| {
+    fn samplers(&mut self, device: &wgpu::Device, material: &Material) -> [wgpu::Sampler; 5] {
+        material.maps().map(|map| {
             let sampler = map.map(|map| map.sampler).unwrap_or_default();
             let make = || device.create_sampler(&describe(sampler, self.anisotropy));
             self.samplers.entry(sampler).or_insert_with(make).clone()
-        });
+        })
+    }
+
+    fn bind(
+        &self,
+        device: &wgpu::Device,
+        layouts: &Layouts,
+        values: Vec<Vec4>,
+        views: [Option<wgpu::TextureView>; 5],
+        samplers: [wgpu::Sampler; 5],
+    ) -> GpuMaterial {
+        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+        let buffer = make::filled_buffer(device, "material", bytemuck::cast_slice(&values), usage);
         let maps = views.iter().zip(&samplers).flat_map(|(view, sampler)| {
             [BindingResource::TextureView(view.as_ref().unwrap_or(&self.no_map)), BindingResource::Sampler(sampler)]
         });
-        make::group(device, &layouts.material, [values.as_entire_binding()].into_iter().chain(maps))
+        let group = make::group(device, &layouts.material, [buffer.as_entire_binding()].into_iter().chain(maps));
+        GpuMaterial { group, buffer, values, views, samplers }
     }
+}
+
+/// The shaders' `Material`.
+fn values(material: &Material) -> Vec<Vec4> {
+    let mut values = factors(material).to_vec();
+    for map in material.maps() {
+        let (transform, set) = map.map(|map| (map.transform, map.uv_set.min(1))).unwrap_or_default();
+        values.push(transform.matrix2.to_cols_array().into());
+        values.push(transform.translation.extend(set.into()).extend(0.0));
+    }
+    values
 }
 
 /// The shaders' `Factors`.

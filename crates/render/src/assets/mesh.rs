@@ -4,9 +4,10 @@
 
 use bytemuck::{bytes_of, cast_slice};
 use glam::{Vec3, Vec4};
-use steadyframe_scene::Mesh;
+use steadyframe_scene::{Aabb, Mesh};
 use wgpu::{BufferUsages, IndexFormat, VertexFormat};
 
+use super::writes::Writer;
 use crate::layouts::Layouts;
 use crate::variant::Flags;
 use crate::{RenderError, make};
@@ -32,7 +33,7 @@ pub fn vertex_attributes(flags: Flags) -> (Vec<wgpu::VertexAttribute>, u64) {
     (attributes, offset)
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Sections {
     positions_at: u64,
     attributes_at: u64,
@@ -40,6 +41,8 @@ struct Sections {
     index_format: IndexFormat,
     index_count: u32,
     morph_bytes: u64,
+    /// All that a pipeline and a pose assume of the mesh: its attributes, and its counts of joints and morph targets.
+    form: (Flags, usize, usize),
 }
 
 impl Sections {
@@ -56,6 +59,7 @@ impl Sections {
             index_format,
             index_count: mesh.indices.len() as u32,
             morph_bytes: vertices * mesh.morph_targets.len() as u64 * size_of::<[Vec3; 3]>() as u64,
+            form: (Flags::of_mesh(mesh), mesh.joint_count(), mesh.morph_targets.len()),
         }
     }
 }
@@ -69,8 +73,38 @@ pub fn checked_size(mesh: &Mesh, limits: &wgpu::Limits) -> Result<u64, RenderErr
     Ok(end + morph_bytes)
 }
 
+/// A written mesh for the next frame. It takes the buffers of the `old` one if they fit. With another form it does not,
+/// since the old one is drawn until the new one's pipelines are ready.
+pub fn rewrite(
+    device: &wgpu::Device,
+    layouts: &Layouts,
+    mesh: &Mesh,
+    old: Option<&GpuMesh>,
+    writer: &mut Writer,
+) -> Option<GpuMesh> {
+    let packed = Packed::new(mesh);
+    let Sections { end, morph_bytes, form, .. } = packed.sections;
+    let old = old.filter(|old| {
+        let has_room = old.buffer.size() >= end && old.morph.iter().all(|(offsets, _)| offsets.size() >= morph_bytes);
+        has_room && old.sections.form == form && old.buffer.usage().contains(BufferUsages::COPY_DST)
+    });
+    packed.into_gpu(device, layouts, |bytes, usage| {
+        let is_morph = usage == BufferUsages::STORAGE;
+        let reused = old.and_then(|old| if is_morph { Some(&old.morph.as_ref()?.0) } else { Some(&old.buffer) });
+        let buffer = reused.cloned().unwrap_or_else(|| {
+            // Room to grow, so that a lengthening trail seldom needs another.
+            let (limits, bytes) = (device.limits(), bytes.len() as u64);
+            let most = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 4 * 4;
+            make::buffer(device, "written mesh", (bytes * 3 / 2).min(most).max(bytes), usage | BufferUsages::COPY_DST)
+        });
+        writer.write_buffer(&buffer, bytes.to_vec());
+        Some(buffer)
+    })
+}
+
 pub struct Packed {
     sections: Sections,
+    bounds: Aabb,
     geometry: Vec<u8>,
     morph_offsets: Vec<Vec3>,
 }
@@ -105,34 +139,41 @@ impl Packed {
             let offsets = mesh.morph_targets.iter().flat_map(|t| [&t.positions, &t.normals, &t.tangents]);
             morph_offsets.extend(offsets.map(|offsets| offsets.get(vertex).copied().unwrap_or_default()));
         }
-        Self { sections, geometry, morph_offsets }
+        Self { sections, bounds: mesh.bounds(), geometry, morph_offsets }
     }
 
     pub fn into_gpu(
         self,
         device: &wgpu::Device,
         layouts: &Layouts,
-        fill: impl Fn(&[u8], BufferUsages) -> Option<wgpu::Buffer>,
+        mut fill: impl FnMut(&[u8], BufferUsages) -> Option<wgpu::Buffer>,
     ) -> Option<GpuMesh> {
         let buffer = fill(&self.geometry, BufferUsages::VERTEX | BufferUsages::INDEX)?;
         let mut morph = None;
         if !self.morph_offsets.is_empty() {
             let offsets = fill(cast_slice(&self.morph_offsets), BufferUsages::STORAGE)?;
-            morph = Some(make::group(device, &layouts.morph, [offsets.as_entire_binding()]));
+            let group = make::group(device, &layouts.morph, [offsets.as_entire_binding()]);
+            morph = Some((offsets, group));
         }
-        Some(GpuMesh { buffer, sections: self.sections, morph })
+        Some(GpuMesh { buffer, sections: self.sections, bounds: self.bounds, morph })
     }
 }
 
+#[derive(PartialEq)]
 pub struct GpuMesh {
+    pub bounds: Aabb,
     buffer: wgpu::Buffer,
     sections: Sections,
-    morph: Option<wgpu::BindGroup>,
+    morph: Option<(wgpu::Buffer, wgpu::BindGroup)>,
 }
 
 impl GpuMesh {
     pub fn index_count(&self) -> u32 {
         self.sections.index_count
+    }
+
+    pub fn shares_buffer(&self, other: &Self) -> bool {
+        self.buffer == other.buffer
     }
 
     pub fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {
@@ -142,7 +183,7 @@ impl GpuMesh {
             pass.set_vertex_buffer(2, self.buffer.slice(attributes_at..end));
         }
         pass.set_index_buffer(self.buffer.slice(..positions_at), index_format);
-        if let Some(morph) = &self.morph {
+        if let Some((_, morph)) = &self.morph {
             pass.set_bind_group(3, morph, &[]);
         }
     }

@@ -4,58 +4,54 @@ mod environment;
 mod loader;
 mod material;
 mod mesh;
+mod uploads;
+mod writes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use steadyframe_core::{Permit, Span, system_clock};
+use steadyframe_core::{Permit, Span};
 use steadyframe_gpu::Gpu;
-use steadyframe_scene::{Asset, AssetId, Environment, Material, Mesh, Texture, WeakAsset};
+use steadyframe_scene::{Asset, AssetId, Environment, Material, Mesh, Texture, WeakAsset, Writes};
 
 pub use self::environment::GpuEnvironment;
-use self::loader::{Loaded, Loader, Order, Step};
-use self::material::MaterialMaker;
+use self::loader::{Loaded, Order};
 pub use self::material::factors;
+use self::material::{GpuMaterial, MaterialMaker};
 pub use self::mesh::{GpuMesh, vertex_attributes};
+pub use self::uploads::Progress;
+use self::uploads::Uploads;
+use self::writes::Writer;
 use crate::layouts::Layouts;
-use crate::worker::Worker;
+use crate::staging::Stager;
+use crate::variant::Flags;
 use crate::{RenderError, make};
 
-/// Slices that wait for the loop, which bounds the staging memory. Fewer would leave a generous budget unused.
-const BACKLOG: usize = 32;
 /// Bytes of small meshes that are packed on the loop's thread in one frame, so that a mesh which is made anew each
-/// frame never blinks. It takes about 0.2 ms; more would let a model of many parts cost a refresh.
+/// frame is drawn in that frame. It takes about 0.2 ms; more would let a model of many parts cost a refresh.
 const AT_ONCE_BYTES: u64 = 128 << 10;
-
-/// How far the uploads that are under way have come.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Progress {
-    /// Bytes that are on the GPU.
-    pub done: u64,
-    /// Bytes in all. A shader that is still compiling counts as one.
-    pub total: u64,
-}
-
-impl Progress {
-    /// Whether nothing is left.
-    pub fn is_done(self) -> bool {
-        self.done >= self.total
-    }
-
-    /// From 0 to 1.
-    pub fn fraction(self) -> f32 {
-        if self.is_done() { 1.0 } else { self.done as f32 / self.total as f32 }
-    }
-}
+/// Copies that each sweep checks for a dropped asset, besides two for each new one. Fewer keep their memory longer.
+const SWEPT_AT_ONCE: usize = 32;
 
 struct Cached<T, Resident> {
     asset: WeakAsset<T>,
     /// `None` while it is on its way.
     resident: Option<Resident>,
+    /// Of the scene's write that it holds, or 0 for the asset's own value.
+    revision: u64,
+    /// What its upload takes.
+    bytes: u64,
+}
+
+impl<T, Resident> Cached<T, Resident> {
+    fn new(asset: &Asset<T>, resident: Option<Resident>, bytes: u64) -> Self {
+        Self { asset: asset.downgrade(), resident, revision: 0, bytes }
+    }
 }
 
 type Cache<T, Resident> = HashMap<AssetId, Cached<T, Resident>>;
 
+/// The methods that take `writes` bring the copy up to a scene's writes. Without any, whatever is there will do.
 pub struct Assets {
     device: wgpu::Device,
     limits: wgpu::Limits,
@@ -63,19 +59,19 @@ pub struct Assets {
     meshes: Cache<Mesh, Arc<GpuMesh>>,
     textures: Cache<Texture, wgpu::TextureView>,
     environments: Cache<Environment, Arc<GpuEnvironment>>,
-    materials: Cache<Material, wgpu::BindGroup>,
+    materials: Cache<Material, GpuMaterial>,
     material_maker: MaterialMaker,
-    /// For each asset on its way, the bytes that are not yet submitted: at least one.
-    remaining: HashMap<AssetId, u64>,
-    progress: Progress,
+    /// Every copy, in the order in which sweeps check them, and how many of them are new since the last sweep.
+    unswept: VecDeque<AssetId>,
+    added: usize,
     at_once_left: u64,
-    loader: Worker<(AssetId, Order), (AssetId, Step)>,
+    uploads: Uploads,
+    writer: Writer,
     pub no_morph: wgpu::BindGroup,
 }
 
 impl Assets {
     pub fn new(device: &wgpu::Device, layouts: &Layouts, anisotropy: u16) -> Self {
-        let mut loader = Loader::new(device, layouts);
         let nothing = make::buffer(device, "no morph targets", 0, wgpu::BufferUsages::STORAGE);
         Self {
             device: device.clone(),
@@ -85,148 +81,217 @@ impl Assets {
             textures: Cache::new(),
             environments: Cache::new(),
             materials: Cache::new(),
-            material_maker: MaterialMaker::new(device, anisotropy),
-            remaining: HashMap::new(),
-            progress: Progress::default(),
+            material_maker: MaterialMaker::new(device, layouts, anisotropy),
+            unswept: VecDeque::new(),
+            added: 0,
             at_once_left: AT_ONCE_BYTES,
-            loader: Worker::spawn(BACKLOG, move |(id, order), outbox| loader.load(id, order, outbox)),
+            uploads: Uploads::new(device, layouts),
+            writer: Writer::new(device, layouts),
             no_morph: make::group(device, &layouts.morph, [nothing.as_entire_binding()]),
         }
     }
 
-    /// The mesh if it is on the GPU. Otherwise it is now on its way.
-    pub fn mesh(&mut self, mesh: &Asset<Mesh>) -> Result<Option<Arc<GpuMesh>>, RenderError> {
-        if let Some(cached) = self.meshes.get(&mesh.id()) {
+    /// The mesh if the next frame can draw it. Otherwise it is now on its way.
+    pub fn mesh(&mut self, mesh: &Asset<Mesh>, writes: Option<&Writes>) -> Result<Option<Arc<GpuMesh>>, RenderError> {
+        let (id, written) = (mesh.id(), writes.and_then(|writes| writes.mesh(mesh.id())));
+        let cached = self.meshes.get(&id);
+        if let Some(cached) = cached.filter(|cached| written.is_none_or(|new| new.revision == cached.revision)) {
             return Ok(cached.resident.clone());
         }
-        let bytes = mesh::checked_size(mesh, &self.limits)?;
-        let resident = (bytes <= self.at_once_left).then(|| {
+        let bytes = mesh::checked_size(written.map_or(mesh, |written| &written.value), &self.limits)?;
+        let resident = if let Some(written) = written {
+            let old = cached.and_then(|cached| cached.resident.as_deref());
+            mesh::rewrite(&self.device, &self.layouts, &written.value, old, &mut self.writer)
+        } else if bytes <= self.at_once_left {
             self.at_once_left -= bytes;
             let fill = |bytes: &[u8], usage| Some(make::filled_buffer(&self.device, "mesh", bytes, usage));
-            mesh::Packed::new(mesh).into_gpu(&self.device, &self.layouts, fill).map(Arc::new)
-        });
-        let resident = resident.flatten();
-        if resident.is_none() {
-            self.order(mesh.id(), bytes, Order::Mesh(mesh.downgrade()));
+            mesh::Packed::new(mesh).into_gpu(&self.device, &self.layouts, fill)
+        } else {
+            self.uploads.order(id, bytes, Order::Mesh(mesh.downgrade()));
+            None
+        };
+        let (resident, revision) = (resident.map(Arc::new), written.map_or(0, |written| written.revision));
+        if self.meshes.insert(id, Cached { revision, ..Cached::new(mesh, resident.clone(), bytes) }).is_none() {
+            self.note_new(id);
         }
-        self.meshes.insert(mesh.id(), Cached { asset: mesh.downgrade(), resident: resident.clone() });
         Ok(resident)
     }
 
-    /// The material if all its textures are on the GPU. Otherwise they are now on their way.
-    pub fn material(&mut self, material: &Asset<Material>) -> Option<wgpu::BindGroup> {
-        if let Some(cached) = self.materials.get(&material.id()) {
-            return cached.resident.clone();
-        }
-        let maps = material.maps().map(|map| map.map(|map| self.texture(&map.texture)));
-        if maps.iter().flatten().any(Option::is_none) {
-            return None;
-        }
-        let group = self.material_maker.make(&self.device, &self.layouts, material, &maps.map(Option::flatten));
-        self.materials.insert(material.id(), Cached { asset: material.downgrade(), resident: Some(group.clone()) });
-        Some(group)
+    /// Whether all of a material's textures are on the GPU. Otherwise they are now on their way.
+    pub fn has_textures(&mut self, material: &Material, writes: Option<&Writes>) -> Result<bool, RenderError> {
+        let mut maps = material.maps().into_iter().flatten();
+        maps.try_fold(true, |has_all, map| Ok(self.texture(&map.texture, writes)?.is_some() && has_all))
     }
 
-    pub fn texture(&mut self, texture: &Asset<Texture>) -> Option<wgpu::TextureView> {
-        if !self.textures.contains_key(&texture.id()) {
+    /// The bind group of a material that has `value` now, for a part with `flags`, if it [has its
+    /// textures](Assets::has_textures).
+    pub fn material(
+        &mut self,
+        material: &Asset<Material>,
+        value: &Material,
+        flags: Flags,
+        writes: Option<&Writes>,
+    ) -> Result<Option<wgpu::BindGroup>, RenderError> {
+        if !self.has_textures(value, writes)? {
+            return Ok(None);
+        }
+        if flags.contains(Flags::PLAIN) {
+            return Ok(self.material_maker.shared.clone());
+        }
+        if let Some(cached) = self.materials.get(&material.id()).filter(|_| writes.is_none()) {
+            return Ok(cached.resident.as_ref().map(|resident| resident.group.clone()));
+        }
+        let views = value.maps().map(|map| self.textures.get(&map?.texture.id())?.resident.clone());
+        let old = self.materials.remove(&material.id());
+        if old.is_none() {
+            self.note_new(material.id());
+        }
+        let old = old.and_then(|old| old.resident);
+        let made = self.material_maker.make(&self.device, &self.layouts, value, views, old, &mut self.writer);
+        let group = made.group.clone();
+        self.materials.insert(material.id(), Cached::new(material, Some(made), 0));
+        Ok(Some(group))
+    }
+
+    /// The texture if the next frame can draw it. Otherwise it is now on its way.
+    pub fn texture(
+        &mut self,
+        texture: &Asset<Texture>,
+        writes: Option<&Writes>,
+    ) -> Result<Option<wgpu::TextureView>, RenderError> {
+        let (id, written) = (texture.id(), writes.and_then(|writes| writes.pixels(texture.id())));
+        if !self.textures.contains_key(&id) {
             let levels = texture.levels_within(self.limits.max_texture_dimension_2d);
             let bytes = levels.iter().map(|level| level.pixels.len() as u64).sum();
-            self.order(texture.id(), bytes, Order::Texture(texture.downgrade()));
-            self.textures.insert(texture.id(), Cached { asset: texture.downgrade(), resident: None });
+            if written.is_none() {
+                self.uploads.order(id, bytes, Order::Texture(texture.downgrade()));
+            }
+            self.textures.insert(id, Cached::new(texture, None, bytes));
+            self.note_new(id);
         }
-        self.textures.get(&texture.id())?.resident.clone()
+        let Some(cached) = self.textures.get_mut(&id) else { return Ok(None) };
+        if let Some(written) = written.filter(|written| written.revision != cached.revision) {
+            if cached.revision == 0 {
+                let (size, color_space) = (written.value.whole().size, texture.color_space());
+                cached.resident = Some(self.writer.add_texture(&self.device, &self.layouts, id, size, color_space)?);
+            }
+            cached.revision = written.revision;
+            self.writer.write_texture(id);
+        }
+        Ok(cached.resident.clone())
     }
 
     /// The environment if it is prefiltered. Otherwise it is now on its way.
     pub fn environment(&mut self, map: &Asset<Environment>) -> Option<Arc<GpuEnvironment>> {
         if !self.environments.contains_key(&map.id()) {
-            self.order(map.id(), environment::size(map), Order::Environment(map.downgrade()));
-            self.environments.insert(map.id(), Cached { asset: map.downgrade(), resident: None });
+            let bytes = environment::size(map);
+            self.uploads.order(map.id(), bytes, Order::Environment(map.downgrade()));
+            self.environments.insert(map.id(), Cached::new(map, None, bytes));
+            self.note_new(map.id());
         }
         self.environments.get(&map.id())?.resident.clone()
     }
 
     /// Says whether that is a change, after which every material has to be asked for again.
     pub fn set_anisotropy(&mut self, anisotropy: u16) -> bool {
-        let changes = anisotropy != self.material_maker.anisotropy;
-        if changes {
-            self.material_maker = MaterialMaker::new(&self.device, anisotropy);
-            self.materials.clear();
-        }
-        changes
+        self.material_maker.set_anisotropy(anisotropy)
     }
 
-    fn order(&mut self, id: AssetId, bytes: u64, order: Order) {
-        if self.remaining.is_empty() {
-            self.progress = Progress::default();
-        }
-        self.remaining.insert(id, bytes.max(1));
-        self.progress.total += bytes.max(1);
-        self.loader.order((id, order));
-    }
-
+    /// Of all the uploads that are under way.
     pub fn progress(&self) -> Progress {
-        self.progress
+        self.uploads.progress
     }
 
-    /// Submits the slices that are ready until `budget` is spent, on the CPU or by estimate on the GPU, and at least
-    /// one. With no budget it waits for all.
+    /// Of these meshes and textures alone, which have been asked for and are each named once.
+    pub fn progress_of(&self, ids: impl IntoIterator<Item = AssetId>) -> Progress {
+        let mut progress = Progress::default();
+        for id in ids {
+            let bytes = self.meshes.get(&id).map(|mesh| mesh.bytes).or(self.textures.get(&id).map(|map| map.bytes));
+            let (bytes, remaining) = (bytes.unwrap_or(0), self.uploads.remaining(id));
+            progress.done += bytes.saturating_sub(remaining);
+            progress.total += bytes.max(remaining);
+        }
+        progress
+    }
+
+    /// Submits as many prepared slices as fit `budget`, and at least one. With no budget it waits for all.
     pub fn upload(&mut self, gpu: &Gpu, budget: Option<Span>, permit: &Permit) {
-        let (start, mut cost, mut slices) = (system_clock::now(), Span::ZERO, Vec::new());
-        while !self.remaining.is_empty()
-            && let Some((id, step)) = self.loader.take(budget.is_none())
-        {
-            match step {
-                Step::Slice(slice) => {
-                    cost += slice.cost;
-                    slices.push(slice.commands);
-                    if let Some(remaining) = self.remaining.get_mut(&id) {
-                        let bytes = slice.bytes.min(*remaining - 1);
-                        *remaining -= bytes;
-                        self.progress.done += bytes;
-                    }
-                }
-                Step::End(loaded) => self.finish(id, loaded),
-            }
-            if budget.is_some_and(|budget| cost.max(system_clock::now() - start) >= budget) {
-                break;
-            }
-            if budget.is_none() && slices.len() == BACKLOG {
-                gpu.queue(permit).submit(slices.drain(..));
-            }
+        // One that was written meanwhile is newer than what arrives.
+        fn store<T, Resident>(cache: &mut Cache<T, Resident>, id: AssetId, resident: Resident) {
+            cache.entry(id).and_modify(|cached| _ = cached.resident.get_or_insert(resident));
         }
-        if !slices.is_empty() {
-            gpu.queue(permit).submit(slices);
-        }
+        self.uploads.submit(gpu, budget, permit, |id, loaded| match loaded {
+            Loaded::Mesh(mesh) => store(&mut self.meshes, id, Arc::new(mesh)),
+            Loaded::Texture(view) => store(&mut self.textures, id, view),
+            Loaded::Environment(environment) => store(&mut self.environments, id, environment),
+        });
     }
 
-    fn finish(&mut self, id: AssetId, loaded: Option<Loaded>) {
-        fn store<T, Resident>(cache: &mut Cache<T, Resident>, id: AssetId, resident: Resident) {
-            cache.entry(id).and_modify(|cached| cached.resident = Some(resident));
+    /// Encodes the writes in place that no submitted frame has had.
+    pub fn stage_writes(&mut self, writes: &Writes, stager: &mut Stager<'_>) -> Result<(), RenderError> {
+        self.writer.stage(writes, stager)
+    }
+
+    pub fn writes_submitted(&mut self) {
+        self.writer.submitted();
+    }
+
+    /// Drops the copies that hold a scene's writes, before another scene is drawn.
+    pub fn forget_writes(&mut self) {
+        self.meshes.retain(|_, cached| cached.revision == 0);
+        for (id, _) in self.textures.extract_if(|_, cached| cached.revision != 0) {
+            self.writer.remove_texture(id);
         }
-        self.progress.done += self.remaining.remove(&id).unwrap_or(0);
-        match loaded {
-            Some(Loaded::Mesh(mesh)) => store(&mut self.meshes, id, Arc::new(mesh)),
-            Some(Loaded::Texture(view)) => store(&mut self.textures, id, view),
-            Some(Loaded::Environment(environment)) => store(&mut self.environments, id, environment),
-            None => {}
-        }
+        let Self { meshes, textures, environments, materials, .. } = self;
+        self.unswept.retain(|id| {
+            meshes.contains_key(id)
+                || textures.contains_key(id)
+                || environments.contains_key(id)
+                || materials.contains_key(id)
+        });
     }
 
     pub fn begin_frame(&mut self) {
         self.at_once_left = AT_ONCE_BYTES;
     }
 
-    /// Frees the copies of assets that are gone.
+    /// Checks the next few copies, and frees those whose assets are gone.
     pub fn sweep(&mut self) {
-        self.meshes.retain(|_, cached| cached.asset.is_alive());
-        self.materials.retain(|_, cached| cached.asset.is_alive());
-        self.textures.retain(|_, cached| cached.asset.is_alive());
-        self.environments.retain(|_, cached| cached.asset.is_alive());
+        for _ in 0..self.unswept.len().min(SWEPT_AT_ONCE + 2 * std::mem::take(&mut self.added)) {
+            if let Some(id) = self.unswept.pop_front()
+                && self.free_if_dropped(id)
+            {
+                self.unswept.push_back(id);
+            }
+        }
+    }
+
+    /// Says whether a copy of the asset is left.
+    pub fn free_if_dropped(&mut self, id: AssetId) -> bool {
+        fn keep<T, Resident>(cache: &mut Cache<T, Resident>, id: AssetId) -> bool {
+            let is_alive = cache.get(&id).map(|cached| cached.asset.is_alive());
+            if is_alive == Some(false) {
+                cache.remove(&id);
+            }
+            is_alive == Some(true)
+        }
+        let is_left = keep(&mut self.meshes, id)
+            || keep(&mut self.materials, id)
+            || keep(&mut self.textures, id)
+            || keep(&mut self.environments, id);
+        if !is_left {
+            self.writer.remove_texture(id);
+        }
+        is_left
     }
 
     /// The meshes and the textures that are on the GPU or on their way.
     pub fn counts(&self) -> (usize, usize) {
         (self.meshes.len(), self.textures.len())
+    }
+
+    fn note_new(&mut self, id: AssetId) {
+        self.unswept.push_back(id);
+        self.added += 1;
     }
 }

@@ -139,8 +139,7 @@ impl Canvas<'_> {
         };
         let work = Work::draw(move |frame, pass, eye| {
             let has_blended = stages.iter().any(|stage| matches!(stage, Stage::Blended(_)));
-            let blended =
-                if has_blended { frame.batches.back_to_front(frame.context.scene, frame.head) } else { Vec::new() };
+            let blended = if has_blended { frame.batches.back_to_front(frame.head) } else { Vec::new() };
             for region in 0..regions.count() {
                 let enter = |frame: &Recorder<'_>, pass: &mut wgpu::RenderPass<'_>| {
                     set_rect(pass, regions.rect(region));

@@ -23,14 +23,12 @@ use crate::{AttachmentUse, Occlusion, PassContext, RenderError, camera, lighting
 /// Dropping it loses nothing: uploads and picks stay for the next one. Submit or drop it before the next encode.
 #[must_use = "nothing is drawn until it is submitted"]
 pub struct Encoded {
-    commands: wgpu::CommandBuffer,
+    /// The scene's changes, then any late ones, and last the passes.
+    commands: Vec<wgpu::CommandBuffer>,
     timed: TimedFrame,
-    /// Still mapped: the camera, then the poses.
+    /// Still mapped, for the camera.
     staging: wgpu::Buffer,
-    /// Where the poses go.
-    poses: wgpu::Buffer,
     uniform: Box<FrameUniform>,
-    structure_version: u64,
     added: Vec<Added>,
     is_trial: bool,
     shot: Shot,
@@ -88,39 +86,35 @@ impl Renderer {
         self.take_has_waited();
         self.assets.begin_frame();
         self.prepare(scene)?;
-        if self.mirror.poses.pack(scene) {
-            self.mirror.invalidate();
-            self.prepare(scene)?;
-        }
         self.mask.follow(self.gpu.device(), target.mask.as_ref());
         let request = Request { scene, time, target, pixels };
         let (setup, added) = self.settle(request, may_wait)?;
         let is_trial = setup.occlusion == Occlusion::Auto && scene.object_count() > 1;
         let route = self.route(setup, target, &views, pixels, is_trial);
-        let uniform = self.uniform(scene, time, target, &route, &views);
+        let mut uniform = self.uniform(scene, time, target, &route, &views);
 
-        let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
-        let mut timed = self.timer.begin(time.index, &mut encoder);
-        let staging = self.stage(&mut encoder)?;
+        let [mut changes, mut encoder] = [0; 2].map(|_| self.gpu.device().create_command_encoder(&Default::default()));
+        let mut timed = self.timer.begin(time.index, &mut changes);
+        let viewer = self.viewer(&views, target.size()[1]);
+        self.mirror.stage(scene, &mut self.assets, viewer, &mut uniform, &mut changes)?;
+        let staging = self.transfers.staging(&changes, FRAME_BYTES);
+        changes.copy_buffer_to_buffer(&staging, 0, &self.mirror.camera, 0, FRAME_BYTES);
         let attachment_uses = self.record(request, &route, &added, camera::head(&views), &mut encoder, &mut timed);
         self.ask_for_answers(&route, &mut encoder);
         self.pipelines.check()?;
-        let commands = timed.finish(encoder);
+        let commands = vec![changes.finish(), timed.finish(encoder)];
         self.gpu.check()?;
         self.stats.stalls += u32::from(self.take_has_waited());
         let (size, passthrough, mask) = (target.size(), target.passthrough, target.mask.clone());
         let shot = Shot { attachment_uses, route, time: *time, views, pixels, size, passthrough, mask };
-        let structure_version = scene.structure_version();
-        let poses = self.mirror.batches.poses.clone();
-        Ok(Encoded { commands, timed, staging, poses, uniform, structure_version, added, is_trial, shot })
+        Ok(Encoded { commands, timed, staging, uniform, added, is_trial, shot })
     }
 
     /// Gives an encoded frame the poses that the scene has now, after a late [`Scene::update`]: transforms, joints,
     /// morph weights and lights. A scene whose structure has changed since the encode is left for the next frame.
     pub fn repose(&mut self, encoded: &mut Encoded, scene: &Scene) -> Result<(), RenderError> {
-        if scene.structure_version() == encoded.structure_version && self.mirror.has_structure_of(scene) {
-            self.mirror.poses.pack(scene);
-            make::write_mapped(&encoded.staging, FRAME_BYTES, self.mirror.poses.bytes()[0])?;
+        if self.mirror.can_repose(scene) {
+            encoded.commands.insert(encoded.commands.len() - 1, self.mirror.stage_late(scene)?);
             lighting::write_lights(&mut encoded.uniform, scene.lights(), camera::head(&encoded.shot.views));
         }
         Ok(())
@@ -137,7 +131,7 @@ impl Renderer {
         if encoded.is_trial {
             self.trials.submitted(encoded.shot.time.index, encoded.shot.route.occludes);
         }
-        let submission = self.timer.submit(&self.gpu.queue(permit), encoded.timed, [encoded.commands]);
+        let submission = self.timer.submit(&self.gpu.queue(permit), encoded.timed, encoded.commands);
         if !self.is_given_time {
             self.warm_pipelines(false, permit);
         }
@@ -168,7 +162,7 @@ impl Renderer {
         self.must_be_whole = true;
         let drawn = self.encode(scene, &time, &target, &views, pixels).and_then(|mut encoded| {
             self.latch(&mut encoded, &views, permit)?;
-            Ok(self.gpu.queue(permit).submit([encoded.commands]))
+            Ok(self.gpu.queue(permit).submit(encoded.commands))
         });
         // The host's frames go on with what they had.
         (self.expected, self.stats.stalls) = (expected, stalls);
@@ -178,7 +172,7 @@ impl Renderer {
     }
 
     fn latch(&mut self, encoded: &mut Encoded, latched: &[View], permit: &Permit) -> Result<(), RenderError> {
-        let Encoded { shot, uniform, staging, poses, added, .. } = encoded;
+        let Encoded { shot, uniform, staging, added, .. } = encoded;
         shot.views = checked(latched, shot.views.len())?;
         let Attachments { samples, multiview, .. } = shot.route.setup.style.attachments;
         if shot.time.delta == Span::ZERO {
@@ -191,10 +185,7 @@ impl Renderer {
         make::write_mapped(staging, 0, bytemuck::bytes_of(uniform.as_ref()))?;
         staging.unmap();
 
-        self.mirror.poses.mark_shown();
-        if *poses == self.mirror.batches.poses {
-            self.mirror.batches.last_half = Some(self.mirror.batches.next_half());
-        }
+        self.mirror.submitted(&mut self.assets);
         self.picks.waiting.pop_front_if(|_| shot.route.picks);
         (self.stats.samples, self.stats.multiview) = (samples, multiview);
         for added in added {
@@ -294,11 +285,6 @@ impl Renderer {
             (look.tint * look.exposure, look.contrast, look.saturation);
         (uniform.least_alpha, uniform.feather) = ((!target.passthrough).into(), FEATHER);
         (uniform.added_load, uniform.samples) = (self.settings.added_load, route.setup.style.attachments.samples);
-        uniform.instance_count = self.mirror.batches.instance_count;
-        uniform.batch_count = self.mirror.batches.parts.len() as u32;
-        let half = self.mirror.batches.next_half();
-        [uniform.current_poses, uniform.previous_poses] =
-            [half, 1 - half].map(|half| (half * self.mirror.poses.length()) as u32);
         (uniform.eyes, uniform.regions) = (views.len() as u32, route.regions.count() as u32);
         (uniform.picks, uniform.occludes) = (route.picks.into(), route.occludes.into());
         if let Some(request) = self.picks.waiting.front() {
@@ -306,22 +292,6 @@ impl Renderer {
         }
         Pyramid { tiles: uniform.pyramid_tiles, stride: uniform.pyramid_stride } = Pyramid::of(route.setup.layout);
         uniform
-    }
-
-    /// Fills a staging buffer with the poses, and starts the frame with copies from it.
-    fn stage(&self, encoder: &mut wgpu::CommandEncoder) -> Result<wgpu::Buffer, RenderError> {
-        let [now, shown] = self.mirror.poses.bytes();
-        // A new buffer needs the last frame's poses too. Its first half is written first, so they follow in one copy.
-        let shown = if self.mirror.batches.last_half.is_none() { shown } else { &[] };
-        let place = (self.mirror.batches.next_half() * now.len()) as u64;
-        let pose_bytes = (now.len() + shown.len()) as u64;
-        let staging = self.transfers.staging(encoder, FRAME_BYTES + pose_bytes);
-        self.gpu.check()?;
-        make::write_mapped(&staging, FRAME_BYTES, now)?;
-        make::write_mapped(&staging, FRAME_BYTES + now.len() as u64, shown)?;
-        encoder.copy_buffer_to_buffer(&staging, 0, &self.mirror.camera, 0, FRAME_BYTES);
-        encoder.copy_buffer_to_buffer(&staging, FRAME_BYTES, &self.mirror.batches.poses, place, pose_bytes);
-        Ok(staging)
     }
 
     fn record(

@@ -1,6 +1,7 @@
 //! The renderer's state, and what it does between frames.
 
 mod frame;
+mod scene;
 mod setups;
 
 use std::collections::HashMap;
@@ -11,7 +12,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use glam::Vec3;
 use steadyframe_core::{GpuReport, Permit, Span, View, Views};
 use steadyframe_gpu::{FrameTimer, Gpu, Requirements};
-use steadyframe_scene::{Asset, AssetId, Material, Mesh, Part, Scene, Texture, WeakAsset};
+use steadyframe_scene::{AssetId, Material, Mesh, Scene, WeakAsset};
 use wgpu::Features;
 
 pub use self::frame::Encoded;
@@ -30,10 +31,6 @@ use crate::setup::{Abilities, Prepared, TargetKind};
 use crate::transfer::Transfers;
 use crate::variant::{Attachments, Flags};
 use crate::{Access, AttachmentUse, Pass, PendingPick, Progress, RenderError, Settings};
-
-/// Once in this many frames, a scene of unchanged structure is searched for dropped assets. More often
-/// costs a large scene time; less often keeps their memory.
-const SWEEP_FRAMES: u32 = 64;
 
 /// Draws a [`Scene`] into a [`Target`](steadyframe_gpu::Target).
 ///
@@ -69,7 +66,8 @@ pub struct Renderer {
     last_hidden: u32,
     stats: Stats,
     shown: Option<Shot>,
-    until_sweep: u32,
+    /// Whether meshes' coarser levels of detail are used.
+    has_levels: bool,
     /// On a triangle that is seen edge-on, the anisotropic filter of Debian 12's lavapipe can run for minutes.
     most_anisotropy: u16,
     /// Whether the next frame waits for whatever it lacks, as `load_all` has promised.
@@ -103,6 +101,8 @@ pub struct Stats {
     pub samples: u32,
     /// Whether the last frame drew both eyes in one pass.
     pub multiview: bool,
+    /// Whether its draws are direct ones.
+    pub draws_directly: bool,
     /// The frames that have waited for a shader or a texture to be made. Only the first frame into a kind of target
     /// has to, unless [`Renderer::expect_target`] has told of it, and the first after [`Renderer::load_all`].
     pub stalls: u32,
@@ -113,8 +113,9 @@ impl Renderer {
     pub fn requirements() -> Requirements {
         let basic = Requirements::default();
         Requirements {
-            features: Features::INDIRECT_FIRST_INSTANCE,
+            features: basic.features,
             optional_features: basic.optional_features
+                | Features::INDIRECT_FIRST_INSTANCE
                 | Features::MULTISAMPLE_ARRAY
                 | Features::PIPELINE_CACHE
                 | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
@@ -123,7 +124,7 @@ impl Renderer {
         }
     }
 
-    /// A renderer on a device that meets [`Renderer::requirements`]. It starts two threads, for shaders and assets.
+    /// A renderer on a device that meets [`Renderer::requirements`]. It starts four threads, for shaders and assets.
     ///
     /// Where the driver has a pipeline cache, it is kept in `steadyframe` in the user's cache folder.
     pub fn new(gpu: &Gpu, settings: Settings) -> Self {
@@ -166,7 +167,7 @@ impl Renderer {
             last_hidden: 0,
             stats: Stats::default(),
             shown: None,
-            until_sweep: 0,
+            has_levels: settings.detail_error > 0.0,
             most_anisotropy,
             must_be_whole: false,
             has_waited: false,
@@ -219,44 +220,13 @@ impl Renderer {
     /// [`Renderer::upload`] or [`Renderer::load_all`]. To cancel one, or to free it, drop its assets.
     pub fn prepare(&mut self, scene: &Scene) -> Result<Progress, RenderError> {
         self.gpu.check()?;
-        if self.assets.set_anisotropy(self.settings.anisotropy.min(self.most_anisotropy)) {
-            self.mirror.invalidate();
-        }
-        if self.until_sweep == 0 || !self.mirror.has_structure_of(scene) {
-            self.assets.sweep();
-            self.until_sweep = SWEEP_FRAMES;
-        }
-        self.until_sweep -= 1;
         self.follow_settings(scene, false);
         let styles = self.styles();
         let shades_lights =
             scene.lights().is_empty() || styles[0].is_none_or(|style| style.shading.contains(Flags::LIGHTS));
         let has_light = self.lighting.follow(scene, &mut self.assets) && shades_lights;
-        let has_pipelines = |flags, material: Option<&_>| self.pipelines.request_part(flags, styles, material);
-        self.mirror.follow(scene, &mut self.assets, has_pipelines, has_light)?;
+        self.follow(scene, has_light)?;
         Ok(self.progress())
-    }
-
-    /// Starts to prepare parts that are in no scene yet, so that they can replace others with no gap.
-    pub fn preload(&mut self, parts: &[Part]) -> Result<Progress, RenderError> {
-        for Part { mesh, material } in parts {
-            self.assets.mesh(mesh)?;
-            let posing =
-                Flags::SKINNED.when(!mesh.joints.is_empty()) | Flags::MORPHED.when(!mesh.morph_targets.is_empty());
-            let (flags, styles) = (Flags::of_part(mesh, material) | posing, self.styles());
-            let group = self.assets.material(material);
-            self.pipelines.request_part(flags, styles, group.as_ref());
-            if group.is_none() {
-                self.preloading.insert((mesh.id(), material.id()), (mesh.downgrade(), material.downgrade()));
-            }
-        }
-        Ok(self.progress())
-    }
-
-    /// Like [`Renderer::preload`], for a texture that no material has yet.
-    pub fn preload_texture(&mut self, texture: &Asset<Texture>) -> Progress {
-        self.assets.texture(texture);
-        self.progress()
     }
 
     /// Submits as many slices of the prepared uploads as fit `budget`, and at least one. Call it after each frame.
@@ -312,19 +282,18 @@ impl Renderer {
     /// What it holds and draws.
     pub fn stats(&self) -> Stats {
         let (meshes, textures) = self.assets.counts();
-        Stats { instances: self.mirror.batches.instance_count, meshes, textures, ..self.stats }
+        Stats {
+            instances: self.mirror.instance_count,
+            meshes,
+            textures,
+            draws_directly: self.mirror.batches.is_direct,
+            ..self.stats
+        }
     }
 
     /// What each pass of the last frame did with each of its textures.
     pub fn attachment_uses(&self) -> &[AttachmentUse] {
         self.shown.as_ref().map_or(&[], |shot| &shot.attachment_uses)
-    }
-
-    fn continue_preloads(&mut self) -> Result<(), RenderError> {
-        let waiting = std::mem::take(&mut self.preloading).into_values();
-        let parts =
-            waiting.filter_map(|(mesh, material)| Some(Part { mesh: mesh.upgrade()?, material: material.upgrade()? }));
-        self.preload(&parts.collect::<Vec<_>>()).map(drop)
     }
 
     fn take_counts(&mut self) {

@@ -58,10 +58,12 @@ struct Frame {
     gain: vec3f,
     contrast: f32,
     saturation: f32,
+    // Which of each pose's two copies is this frame's.
     current_poses: u32,
     // The shadow filter has this many taps on a side.
     shadow_filter: u32,
-    padding: u32,
+    // The distance from which an error of one metre in a level of detail is not seen.
+    detail_scale: f32,
     least_alpha: f32,
     taa_weight: f32,
     feather: f32,
@@ -77,6 +79,7 @@ struct Frame {
     pyramid_tiles: vec2u,
     pyramid_stride: u32,
     samples: u32,
+    draws_directly: u32,
     lights: array<Light, 32>,
 }
 
@@ -90,17 +93,22 @@ struct Factors {
     occlusion_strength: f32,
 }
 
+// An instance. `mirror/records.rs` has the same layout. Record 0 is never drawn.
 struct Record {
     center: vec3f,
-    batch: u32,
+    // Its index in `plain_factors`.
+    factors: u32,
     extent: vec3f,
-    // Where in `poses` a deformed instance has its box, or 0.
-    posed_bounds: u32,
+    traits: u32,
+    // Where these start in `deforms`.
     joints: u32,
     morph_weights: u32,
     morph_targets: u32,
-    traits: u32,
-    factors: Factors,
+    // The low half counts its levels of detail. The high half is the level that the CPU chose, for direct draws.
+    levels: u32,
+    // For each level, finest first.
+    batches: vec4u,
+    errors: vec4f,
 }
 
 const INSET_VIEWS = 2u;
@@ -110,13 +118,12 @@ const PICK_VIEW = 6u;
 @group(0) @binding(0) var<uniform> frame: Frame;
 // A window on `frame.views`, from the first view that a pass draws.
 @group(0) @binding(1) var<uniform> views: array<View, 3>;
-@group(0) @binding(2) var<storage> poses: array<vec4f>;
+// Each record's transform, and in `deforms` its joints and morph weights, all in two copies side by side: this frame's
+// and the last one's. A matrix holds the rows of an affine transform, so `vec4f(point, 1.0) * pose` applies it.
+@group(0) @binding(2) var<storage> poses: array<mat3x4f>;
 @group(0) @binding(3) var<storage> records: array<Record>;
-
-// Rows of an affine transform: `vec4f(point, 1.0) * pose_at(index)` applies it.
-fn pose_at(index: u32) -> mat3x4f {
-    return mat3x4f(poses[index], poses[index + 1u], poses[index + 2u]);
-}
+@group(0) @binding(4) var<storage> deforms: array<mat3x4f>;
+@group(0) @binding(5) var<storage> plain_factors: array<Factors>;
 
 struct VertexId {
     @builtin(vertex_index) vertex: u32,

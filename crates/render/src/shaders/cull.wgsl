@@ -1,7 +1,8 @@
-// Fills the indirect draws from the latched camera. With the occlusion cull, `early` lists what the last frame saw,
+// Frustum culling, levels of detail and Hi-Z occlusion culling: fills the draws from the latched camera.
+// With the occlusion cull, `early` lists what the last frame saw,
 // and `late` adds whatever the depth of that does not hide, so nothing that shows is ever missing.
 
-#import steadyframe::camera::{CASCADE_VIEWS, INSET_VIEWS, PICK_VIEW, frame, pose_at, poses, records}
+#import steadyframe::camera::{CASCADE_VIEWS, INSET_VIEWS, PICK_VIEW, frame, poses, records}
 
 struct Draw {
     index_count: u32,
@@ -18,18 +19,22 @@ struct Counts {
 
 @group(1) @binding(0) var<storage, read_write> draws: array<Draw>;
 @group(1) @binding(1) var<storage, read_write> listed: array<u32>;
-// For each instance, a bit for each region that did not see it in the last frame.
-@group(1) @binding(2) var<storage, read_write> unseen: array<u32>;
+// For each instance, a bit for each region that did not see it in the last frame, and above those its level of detail.
+@group(1) @binding(2) var<storage, read_write> memory: array<u32>;
 @group(1) @binding(3) var<storage, read_write> counts: Counts;
 @group(2) @binding(0) var<storage> pyramid: array<f32>;
 
-// These agree with `batches.rs`.
+// These agree with `batches.rs` and `mirror/records.rs`.
 const LATE_LISTS = 2u;
 const CASCADE_LISTS = 4u;
 const PICK_LIST = 6u;
-const NOT_DRAWN = 0xffffffffu;
 const CASTS = 1u;
 const BLENDS = 2u;
+// A coarser level is taken only at this share of the allowed error, so that a swaying head does not flicker between two.
+const HYSTERESIS = 0.9;
+
+const UNSEEN_BITS = 3u;
+const LEVEL_SHIFT = 2u;
 
 // A box wider than this, in pixels, is tested on tiles. Higher reads more cells; lower hides less.
 const WIDEST_ON_CELLS = 128.0;
@@ -41,13 +46,9 @@ const DEPTH_STEP = 1.2e-7;
 // Three half axes and the centre.
 fn world_box(instance: u32) -> mat4x4f {
     let record = records[instance];
-    var center = record.center;
-    var extent = record.extent;
-    if record.posed_bounds != 0u {
-        center = poses[frame.current_poses + record.posed_bounds].xyz;
-        extent = poses[frame.current_poses + record.posed_bounds + 1u].xyz;
-    }
-    let rows = pose_at(frame.current_poses + instance * 3u);
+    let center = record.center;
+    let extent = record.extent;
+    let rows = poses[instance * 2u + frame.current_poses];
     let axes = transpose(rows);
     return mat4x4f(
         vec4f(axes[0] * extent.x, 0.0),
@@ -106,25 +107,50 @@ fn is_hidden(view: u32, eye: u32, box: mat4x4f) -> bool {
     return true;
 }
 
-fn append(list: u32, instance: u32) {
-    let draw = list * frame.batch_count + records[instance].batch;
+fn level_count(instance: u32) -> u32 {
+    return records[instance].levels & 0xffffu;
+}
+
+// The coarsest level whose error is too small to see from between the eyes. Both eyes and the shadows draw that one.
+fn level_of(instance: u32, center: vec3f) -> u32 {
+    if frame.draws_directly != 0u || level_count(instance) == 1u {
+        return records[instance].levels >> 16u;
+    }
+    let axes = transpose(poses[instance * 2u + frame.current_poses]);
+    let stretch = max(length(axes[0]), max(length(axes[1]), length(axes[2])));
+    let head = (frame.views[0].position + frame.views[frame.eyes - 1u].position) / 2.0;
+    let nearest = distance(center, head) - length(records[instance].extent) * stretch;
+    let before = memory[instance] >> LEVEL_SHIFT;
+    for (var level = level_count(instance) - 1u; level > 0u; level--) {
+        let share = select(1.0, HYSTERESIS, level > before);
+        if records[instance].errors[level] * stretch * frame.detail_scale < nearest * share {
+            return level;
+        }
+    }
+    return 0u;
+}
+
+fn append(list: u32, instance: u32, level: u32) {
+    let draw = list * frame.batch_count + records[instance].batches[level];
     listed[draws[draw].first_instance + atomicAdd(&draws[draw].instance_count, 1u)] = instance;
 }
 
 fn is_early(instance: u32, region: u32) -> bool {
-    return ((unseen[instance] >> region) & 1u) == 0u && (records[instance].traits & BLENDS) == 0u;
+    return ((memory[instance] >> region) & 1u) == 0u && (records[instance].traits & BLENDS) == 0u;
 }
 
 @compute @workgroup_size(64) fn early(@builtin(global_invocation_id) id: vec3u) {
     let instance = id.x;
-    if instance >= frame.instance_count || records[instance].batch == NOT_DRAWN {
+    if instance >= frame.instance_count || level_count(instance) == 0u {
         return;
     }
     let box = world_box(instance);
+    let level = level_of(instance, box[3].xyz);
+    memory[instance] = (memory[instance] & UNSEEN_BITS) | (level << LEVEL_SHIFT);
     var is_drawn = false;
     for (var region = 0u; region < frame.regions; region++) {
         if (frame.occludes == 0u || is_early(instance, region)) && in_region(region, box) {
-            append(region, instance);
+            append(region, instance, level);
             is_drawn = true;
         }
     }
@@ -133,20 +159,22 @@ fn is_early(instance: u32, region: u32) -> bool {
     }
     for (var cascade = 0u; cascade < frame.cascade_count; cascade++) {
         if (records[instance].traits & CASTS) != 0u && in_view(CASCADE_VIEWS + cascade, box) {
-            append(CASCADE_LISTS + cascade, instance);
+            append(CASCADE_LISTS + cascade, instance, level);
         }
     }
     if frame.picks != 0u && in_view(PICK_VIEW, box) {
-        append(PICK_LIST, instance);
+        // A ray can start anywhere, so it meets the finest level. A direct draw has room only at the chosen one.
+        append(PICK_LIST, instance, level * frame.draws_directly);
     }
 }
 
 @compute @workgroup_size(64) fn late(@builtin(global_invocation_id) id: vec3u) {
     let instance = id.x;
-    if instance >= frame.instance_count || records[instance].batch == NOT_DRAWN {
+    if instance >= frame.instance_count || level_count(instance) == 0u {
         return;
     }
     let box = world_box(instance);
+    let level = memory[instance] >> LEVEL_SHIFT;
     var unseen_now = 0u;
     var is_in_view = false;
     var is_drawn = false;
@@ -162,13 +190,13 @@ fn is_early(instance: u32, region: u32) -> bool {
         }
         let was_drawn = is_inside && is_early(instance, region);
         if shows && !was_drawn {
-            append(LATE_LISTS + region, instance);
+            append(LATE_LISTS + region, instance, level);
         }
         unseen_now |= u32(!shows) << region;
         is_in_view = is_in_view || is_inside;
         is_drawn = is_drawn || shows || was_drawn;
     }
-    unseen[instance] = unseen_now;
+    memory[instance] = unseen_now | (level << LEVEL_SHIFT);
     if is_drawn {
         atomicAdd(&counts.drawn, 1u);
     } else if is_in_view {

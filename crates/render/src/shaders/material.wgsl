@@ -1,7 +1,7 @@
 // A material's values, and what the vertex stage hands to the fragment stage.
 
 #define_import_path steadyframe::material
-#import steadyframe::camera::{Factors, records}
+#import steadyframe::camera::{Factors, plain_factors}
 
 struct UvMapping {
     matrix: vec4f,
@@ -51,13 +51,13 @@ struct Varyings {
 #ifdef PICK
     @location(7) @interpolate(flat) instance: u32,
 #else ifdef PLAIN
-    @location(7) @interpolate(flat) instance: u32,
+    @location(7) @interpolate(flat) factors: u32,
 #endif
 }
 
 fn factors_of(in: Varyings) -> Factors {
 #ifdef PLAIN
-    return records[in.instance].factors;
+    return plain_factors[in.factors];
 #else
     return material.factors;
 #endif

@@ -1,7 +1,7 @@
 // Morphs, skins and places a mesh's vertices, for every pass that draws meshes.
 
 #define_import_path steadyframe::vertex
-#import steadyframe::camera::{VertexId, frame, pose_at, poses, project, records, view_of, views}
+#import steadyframe::camera::{VertexId, deforms, frame, poses, project, records, view_of, views}
 #import steadyframe::material::Varyings
 
 struct Attributes {
@@ -55,8 +55,8 @@ fn transformed(shape: Shape, rows: mat3x4f) -> Shape {
     );
 }
 
-// The vertex in the world, under the poses that start at `first`: this frame's or the last one's.
-fn posed(in: Attributes, vertex: u32, first: u32) -> Shape {
+// The vertex in the world, under one `copy` of the poses: this frame's or the last one's.
+fn posed(in: Attributes, vertex: u32, copy: u32) -> Shape {
     var shape = Shape(in.position, vec3f(), vec4f());
 #ifdef LIT
     shape.normal = in.normal.xyz;
@@ -68,7 +68,7 @@ fn posed(in: Attributes, vertex: u32, first: u32) -> Shape {
     let targets = records[in.instance].morph_targets;
     let weights = records[in.instance].morph_weights;
     for (var index = 0u; index < targets; index++) {
-        let weight = poses[first + (weights + index) / 4u][(weights + index) % 4u];
+        let weight = deforms[(weights + index / 12u) * 2u + copy][index / 4u % 3u][index % 4u];
         if weight != 0.0 {
             let at = (vertex * targets + index) * 9u;
             shape.position += weight * morph_offset(at);
@@ -78,17 +78,22 @@ fn posed(in: Attributes, vertex: u32, first: u32) -> Shape {
     }
 #endif
 #ifdef SKINNED
-    let joints = first + records[in.instance].joints + in.joints * 3u;
-    let skin = pose_at(joints.x) * in.weights.x + pose_at(joints.y) * in.weights.y
-        + pose_at(joints.z) * in.weights.z + pose_at(joints.w) * in.weights.w;
+    let joints = (records[in.instance].joints + in.joints) * 2u + copy;
+    let skin = deforms[joints.x] * in.weights.x + deforms[joints.y] * in.weights.y
+        + deforms[joints.z] * in.weights.z + deforms[joints.w] * in.weights.w;
     shape = transformed(shape, skin);
 #endif
-    return transformed(shape, pose_at(first + in.instance * 3u));
+    return transformed(shape, poses[in.instance * 2u + copy]);
 }
 
 fn place_vertex(in: Attributes, id: VertexId) -> Varyings {
-    let shape = posed(in, id.vertex, frame.current_poses);
     var out: Varyings;
+    // A direct draw covers the instances that the cull left out too. They go behind the far plane.
+    if in.instance == 0u {
+        out.position = vec4f(0.0, 0.0, -1.0, 1.0);
+        return out;
+    }
+    let shape = posed(in, id.vertex, frame.current_poses);
     out.position = project(id, shape.position);
 #ifdef SHADOW
     // What lies between the sun and the cascade is pressed onto its near plane, and still casts.
@@ -117,7 +122,7 @@ fn place_vertex(in: Attributes, id: VertexId) -> Varyings {
 #ifdef PICK
     out.instance = in.instance;
 #else ifdef PLAIN
-    out.instance = in.instance;
+    out.factors = records[in.instance].factors;
 #endif
     return out;
 }

@@ -64,13 +64,13 @@ fn dropping_what_is_on_its_way_cancels_it_and_a_preloaded_part_shows_at_once() {
 }
 
 #[test]
-fn a_small_mesh_and_a_material_that_change_every_frame_never_blink() {
+fn a_small_mesh_and_a_material_that_are_replaced_every_frame_show_in_that_frame() {
     let mut rig = Rig::mono(8, plain());
     let wall = rig.card([9.0, 9.0], unlit(Vec3::ONE), [0.0, 0.0, -1.0]);
     rig.draw();
-    for double_sided in [true, false, true] {
-        rig.scene.insert(wall, (Drawable::new(card(9.0, 9.0), Material { double_sided, ..unlit(Vec3::X) }),)).unwrap();
-        assert_eq!(rig.frame().pixel(4, 4), [255, 0, 0, 255]);
+    for (color, pixel) in [(Vec3::X, [255, 0, 0, 255]), (Vec3::Y, [0, 255, 0, 255]), (Vec3::Z, [0, 0, 255, 255])] {
+        rig.scene.insert(wall, (Drawable::new(card(9.0, 9.0), unlit(color)),)).unwrap();
+        assert_eq!(rig.frame().pixel(4, 4), pixel);
     }
 }
 

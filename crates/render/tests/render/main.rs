@@ -1,11 +1,14 @@
 //! The renderer, judged by its pictures on whichever GPU the machine has.
 //!
-//! `STEADYFRAME_TEST_RIG` lists how the pictures are drawn: `tiled` arranges the passes for a tiled GPU.
+//! `STEADYFRAME_TEST_RIG` lists how the pictures are drawn: `tiled` arranges the passes for a tiled GPU, and `direct`
+//! uses direct draws.
 #![allow(clippy::unwrap_used)]
 
 mod added;
 mod anti_aliasing;
+mod changes;
 mod deform;
+mod detail;
 mod latch;
 mod loading;
 mod passes;

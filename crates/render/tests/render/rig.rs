@@ -3,7 +3,7 @@
 use glam::{Quat, Vec2, Vec3};
 use steadyframe_core::{Fov, FrameTime, Gate, Permit, Pose, Span, View};
 use steadyframe_gpu::{Gpu, Picture, Target};
-use steadyframe_render::{AntiAliasing, Encoded, Occlusion, Renderer, Settings};
+use steadyframe_render::{AntiAliasing, Draws, Encoded, Occlusion, Renderer, Settings};
 use steadyframe_scene::{Drawable, Entity, Material, Mesh, Scene, Transform};
 
 pub const PERIOD: Span = Span::from_millis(10);
@@ -22,7 +22,10 @@ pub struct Rig {
 /// Whether `STEADYFRAME_TEST_RIG` lists `word`.
 fn is_asked_for(word: &str) -> bool {
     let words = std::env::var("STEADYFRAME_TEST_RIG").unwrap_or_default();
-    assert!(words.split_terminator(',').all(|word| ["tiled"].contains(&word)), "STEADYFRAME_TEST_RIG is {words}");
+    assert!(
+        words.split_terminator(',').all(|word| ["tiled", "direct"].contains(&word)),
+        "STEADYFRAME_TEST_RIG is {words}"
+    );
     words.split(',').any(|asked| asked == word)
 }
 
@@ -38,6 +41,7 @@ pub fn plain() -> Settings {
         occlusion: Occlusion::Off,
         background: Vec3::ZERO,
         tiled: Some(is_asked_for("tiled")),
+        draws: if is_asked_for("direct") { Draws::Direct } else { Draws::Auto },
         ..Default::default()
     }
 }
@@ -65,7 +69,8 @@ impl Rig {
 
     fn new(side: u32, views: Vec<View>, settings: Settings) -> Self {
         // So that the passes are the same on every machine.
-        let settings = Settings { tiled: settings.tiled.or(plain().tiled), ..settings };
+        let draws = if settings.draws == Draws::Auto { plain().draws } else { settings.draws };
+        let settings = Settings { tiled: settings.tiled.or(plain().tiled), draws, ..settings };
         let gpu = Gpu::headless(&Renderer::requirements()).unwrap();
         Self {
             renderer: Renderer::with_cache(&gpu, settings, None),

@@ -14,7 +14,7 @@ use crate::limits::MAX_NODES;
 const GLB_JSON_AT: usize = 20;
 
 /// The extensions that every build reads.
-const SUPPORTED: [&str; 7] = [
+const SUPPORTED: [&str; 8] = [
     "EXT_texture_webp",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
@@ -22,6 +22,7 @@ const SUPPORTED: [&str; 7] = [
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_texture_transform",
+    "MSFT_lod",
 ];
 
 /// Those behind a cargo feature, and whether this build has it.

@@ -26,17 +26,27 @@ impl Hierarchy {
         // The default scene, else the first, else everything.
         let scene = document.scene.or((!document.scenes.is_empty()).then_some(0));
         let mut is_shown = vec![scene.is_none(); nodes.len()];
+        let mut is_level = vec![false; nodes.len()];
         if let Some(scene) = scene {
             for &top in &item(&document.scenes, "scene", scene)?.nodes {
                 item(nodes, "node", top)?;
                 is_shown[top] = true;
             }
         }
+        // A level of detail stands in for its node, and is not drawn beside it.
+        for (index, node) in nodes.iter().enumerate() {
+            for &level in node.extensions.lod.ids.iter().filter(|&&level| level != index) {
+                item(nodes, "node", level)?;
+                is_level[level] = true;
+            }
+        }
         let mut pending: Vec<_> =
             (0..nodes.len()).filter(|&node| parents[node].is_none()).map(|top| (top, 1)).collect();
         while let Some((node, depth)) = pending.pop() {
             within_limit(format_args!("the depth of the hierarchy at node {node}"), depth, MAX_DEPTH as u64)?;
+            is_shown[node] &= !is_level[node];
             for &child in &nodes[node].children {
+                is_level[child] |= is_level[node];
                 is_shown[child] |= is_shown[node];
                 pending.push((child, depth + 1));
             }

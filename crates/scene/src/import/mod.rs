@@ -9,6 +9,7 @@ mod error;
 mod hierarchy;
 mod images;
 mod ktx2;
+mod lod;
 mod materials;
 #[cfg(feature = "meshopt")]
 mod meshopt;
@@ -29,6 +30,7 @@ pub use self::error::{ImportError, ModelError};
 use self::error::{Result, invalid, item, read_file, within_limit};
 use self::hierarchy::Hierarchy;
 pub(crate) use self::images::reader as image_reader;
+use self::lod::FileLevels;
 pub use self::progress::Progress;
 use self::source::Source;
 use crate::limits::{MAX_ELEMENTS, MAX_NODES};
@@ -90,7 +92,8 @@ fn import(bytes: &[u8], folder: Option<&Path>, progress: &Progress) -> Result<Mo
     let container = Container::parse(bytes)?;
     let hierarchy = Hierarchy::check(&container.document)?;
     let source = Source::new(&container, folder, progress)?;
-    let meshes = shown_meshes(&source, &hierarchy)?;
+    let levels = FileLevels::read(&source, &hierarchy)?;
+    let meshes = &shown_meshes(&source, &hierarchy)? | &levels.meshes();
     let primitives = || meshes.iter().flat_map(|&mesh| &source.document.meshes[mesh].primitives);
 
     let used_materials: BTreeSet<_> = primitives().map(|primitive| primitive.material).collect();
@@ -108,7 +111,7 @@ fn import(bytes: &[u8], folder: Option<&Path>, progress: &Progress) -> Result<Mo
         let given = index.map_or(&default, |index| &source.document.materials[index]);
         materials.insert(index, Asset::new(materials::convert(&source, given, &textures, &mut bakes)?));
     }
-    let drawables = drawables(&source, &meshes, &materials)?;
+    let drawables = drawables(&source, &meshes, &levels, &materials)?;
     let mut model = Model::from_nodes(nodes::convert(&source, &hierarchy, &drawables)?);
     if !model.bounds().size().is_finite() {
         return Err(invalid("its size", "its transforms multiply to more than a number holds"));
@@ -140,10 +143,12 @@ fn work(source: &Source<'_>, primitive: &schema::Primitive) -> u64 {
 fn drawables(
     source: &Source<'_>,
     meshes: &BTreeSet<usize>,
+    levels: &FileLevels,
     materials: &BTreeMap<Option<usize>, Asset<Material>>,
 ) -> Result<BTreeMap<usize, Drawable>> {
     let (mut drawables, mut known) = (BTreeMap::new(), HashMap::new());
-    for &index in meshes {
+    let coarse = levels.meshes();
+    for &index in coarse.iter().chain(meshes.difference(&coarse)) {
         let mut parts = Vec::new();
         for (place, given) in source.document.meshes[index].primitives.iter().enumerate() {
             let material = &materials[&given.material];
@@ -151,11 +156,18 @@ fn drawables(
                 material.normal_map.as_ref().map(|map| (map.uv_set, map.transform.to_cols_array().map(f32::to_bits)));
             let key =
                 (&given.attributes, given.indices, given.mode, &given.targets, &given.extensions.draco, normal_map);
-            let mesh = match known.entry(key) {
+            let mesh = match known.entry((key, levels.has_levels(index).then_some((index, place)))) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
                     let what = format!("primitive {place} of mesh {index}");
-                    entry.insert(primitive::mesh(source, &what, given, normal_map)?.map(Asset::new))
+                    let mesh = match primitive::mesh(source, &what, given, normal_map)? {
+                        Some(mesh) if levels.has_levels(index) => {
+                            Some(levels.attach(mesh, material, (index, place), source, &drawables))
+                        }
+                        Some(mesh) if !coarse.contains(&index) => Some(lod::generate(source, &what, mesh)?),
+                        mesh => mesh,
+                    };
+                    entry.insert(mesh.map(Asset::new))
                 }
             };
             parts.extend(mesh.clone().map(|mesh| Part { mesh, material: material.clone() }));

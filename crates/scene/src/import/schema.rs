@@ -87,10 +87,16 @@ lenient! {
         skin: Option<usize>,
         weights: Vec<f32>,
         extensions: NodeExtensions,
+        extras: Option<Box<serde_json::value::RawValue>>,
     }
     NodeExtensions {
         #[serde(rename = "KHR_lights_punctual")]
         punctual: Option<NodeLight>,
+        #[serde(rename = "MSFT_lod")]
+        lod: NodeLevels,
+    }
+    NodeLevels {
+        ids: Vec<usize>,
     }
     Mesh {
         primitives: Vec<Primitive>,

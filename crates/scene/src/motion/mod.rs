@@ -49,10 +49,10 @@ impl Scene {
 
     /// [`animate`](Self::animate) for any game time, earlier ones too.
     pub fn animate_at(&mut self, time: Span) {
-        for (transform, track) in self.world.query_mut::<(&mut Transform, &mut TransformTrack)>() {
+        for (transform, track) in self.query_mut::<(&mut Transform, &mut TransformTrack)>() {
             *transform = track.play(time);
         }
-        for (transform, path) in self.world.query_mut::<(&mut Transform, &CameraPath)>() {
+        for (transform, path) in self.query_mut::<(&mut Transform, &CameraPath)>() {
             *transform = path.sample(time);
         }
         self.place_new_movers::<TransformTrack>(|track| track.sample(time));

@@ -5,6 +5,7 @@ use steadyframe_core::Span;
 
 use super::clip::NodePose;
 use super::{Clip, Repeat};
+use crate::flat::Flat;
 use crate::model::Rig;
 use crate::{Asset, MorphWeights, Scene, SceneError, Transform};
 
@@ -94,7 +95,7 @@ pub(crate) struct Player {
 }
 
 impl Player {
-    fn pose(&mut self, rig: &Rig, world: &hecs::World, time: Span) {
+    fn pose(&mut self, rig: &Rig, world: &hecs::World, flat: &mut Flat, time: Span) {
         let covered = self.layers.iter().rposition(|layer| layer.weight(time) >= 1.0).unwrap_or(0);
         let layers = self.layers.iter().enumerate().skip(covered);
         self.showing.clear();
@@ -112,19 +113,19 @@ impl Player {
                     self.blended.blend(&self.sampled, weight);
                 }
             }
-            self.blended.write(world, rig.entities[node]);
+            self.blended.write(world, flat, rig.entities[node]);
         }
     }
 
     /// Drops the oldest layers, and returns to rest the nodes that only they animated.
-    fn retire(&mut self, layers: usize, rig: &Rig, world: &hecs::World) {
+    fn retire(&mut self, layers: usize, rig: &Rig, world: &hecs::World, flat: &mut Flat) {
         self.layers.drain(..layers);
         let channels = self.layers.iter().flat_map(|layer| &layer.playback.clip.channels);
         let mut nodes: Vec<_> = channels.map(|channel| channel.node).collect();
         nodes.sort_unstable();
         nodes.dedup();
         for &node in self.nodes.iter().filter(|node| nodes.binary_search(node).is_err()) {
-            rig.nodes[node].rest.write(world, rig.entities[node]);
+            rig.nodes[node].rest.write(world, flat, rig.entities[node]);
         }
         self.nodes = nodes;
     }
@@ -142,7 +143,8 @@ impl NodePose {
     }
 
     /// A node that the user despawned is passed over.
-    fn write(&self, world: &hecs::World, entity: Entity) {
+    fn write(&self, world: &hecs::World, flat: &mut Flat, entity: Entity) {
+        flat.borrow(entity);
         if let Ok(mut transform) = world.get::<&mut Transform>(entity) {
             *transform = self.transform;
         }
@@ -154,7 +156,7 @@ impl NodePose {
     }
 }
 
-/// Playing clips. `root` is what [`spawn_model`](Self::spawn_model) returned. None of these is a change of structure.
+/// Playing clips. `root` is what [`spawn_model`](Self::spawn_model) returned.
 impl Scene {
     /// Plays a clip of the model in place of any other.
     pub fn play(&mut self, root: Entity, playback: Playback) -> Result<(), SceneError> {
@@ -180,7 +182,7 @@ impl Scene {
     pub fn stop_clips(&mut self, root: Entity) -> Result<(), SceneError> {
         let mut query = self.world.query_one::<(&Rig, &mut Player)>(root);
         let (rig, player) = query.get().map_err(|_| SceneError::NotAModel(root))?;
-        player.retire(player.layers.len(), rig, &self.world);
+        player.retire(player.layers.len(), rig, &self.world, &mut self.flat);
         Ok(())
     }
 
@@ -197,14 +199,14 @@ impl Scene {
         }
         player.layers.push(layer);
         let covered = player.layers.iter().rposition(|layer| layer.weight(self.animated_at) >= 1.0);
-        player.retire(covered.unwrap_or(0), rig, &self.world);
+        player.retire(covered.unwrap_or(0), rig, &self.world, &mut self.flat);
         Ok(())
     }
 
     pub(super) fn play_clips(&mut self, time: Span) {
         self.animated_at = time;
         for (rig, player) in &mut self.world.query::<(&Rig, &mut Player)>() {
-            player.pose(rig, &self.world, time);
+            player.pose(rig, &self.world, &mut self.flat, time);
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The scene's tests, in one binary.
 #![allow(clippy::unwrap_used, reason = "a helper's panic fails its test")]
 
+mod changes;
 mod clips;
 mod codecs;
+mod detail;
 mod entities;
 mod geometry;
 mod materials;
