@@ -82,8 +82,9 @@ impl Renderer {
     ) -> Result<Encoded, RenderError> {
         let views = checked(provisional, target.eyes() as usize)?;
         self.expect_target(target, &views)?;
-        let may_wait = std::mem::take(&mut self.must_be_whole) || self.usable_setup().is_none();
         self.take_has_waited();
+        self.has_waited = self.usable_setup().is_none();
+        let may_wait = std::mem::take(&mut self.must_be_whole) || self.has_waited;
         self.assets.begin_frame();
         self.prepare(scene)?;
         self.mask.follow(self.gpu.device(), target.mask.as_ref());
