@@ -189,23 +189,36 @@ fn parse_screenshot(text: &str) -> Result<PathBuf, &'static str> {
 
 /// The summary's `passes`: each one's mean milliseconds over the frames in which it ran.
 #[derive(Clone, Debug, Default)]
-pub struct PassMeans(Vec<(&'static str, Span, u32)>);
+pub struct PassMeans {
+    timed: Vec<(&'static str, Span, u32)>,
+    fused: Vec<&'static str>,
+}
 
 impl PassMeans {
     pub fn add(&mut self, passes: &PassTimes) {
         for &(name, span) in passes {
-            match self.0.iter_mut().find(|(known, ..)| *known == name) {
+            match self.timed.iter_mut().find(|(known, ..)| *known == name) {
                 Some((_, sum, count)) => (*sum, *count) = (*sum + span, *count + 1),
-                None => self.0.push((name, span, 1)),
+                None => self.timed.push((name, span, 1)),
+            }
+        }
+    }
+
+    /// Notes the passes that the last frame drew inside `forward`.
+    pub fn add_fused(&mut self, renderer: &Renderer) {
+        for name in renderer.fused_passes() {
+            if !self.fused.contains(name) {
+                self.fused.push(name);
             }
         }
     }
 
     /// The forward pass tone maps, so `look` has no time of its own unless it has a picture to scale or put together.
     pub fn millis(&self) -> impl Iterator<Item = (&'static str, Option<f64>)> {
-        let is_fused = !self.0.is_empty() && self.0.iter().all(|&(name, ..)| name != "look");
-        let means = self.0.iter().map(|&(name, sum, count)| (name, Some(sum.as_millis_f64() / f64::from(count))));
-        means.chain(is_fused.then_some(("look", None)))
+        let is_untimed = |fused: &&str| !self.timed.is_empty() && self.timed.iter().all(|(name, ..)| name != fused);
+        let fused = self.fused.iter().copied().chain(["look"]).filter(is_untimed);
+        let means = self.timed.iter().map(|&(name, sum, count)| (name, Some(sum.as_millis_f64() / f64::from(count))));
+        means.chain(fused.map(|name| (name, None)))
     }
 }
 

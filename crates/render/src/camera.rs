@@ -11,6 +11,10 @@ const LEAST_WEIGHT: f32 = 0.1;
 /// The jitter's cycle. A longer one is smoother than ten frames of history can hold, and flickers more slowly.
 const JITTER_FRAMES: u32 = 8;
 
+/// The share of a pixel that the jitter covers, which is the width of TAA's filter. At 1 edges are softer than a
+/// supersampled picture's; at 0.6 the error against that picture has grown again.
+const JITTER_SPREAD: f32 = 0.75;
+
 /// What the next frame's TAA needs to know of the last one.
 #[derive(Default)]
 pub struct Camera {
@@ -63,6 +67,11 @@ impl Camera {
         self.age = self.age.wrapping_add(1);
         self.history ^= 1;
     }
+}
+
+/// MSAA's samples cover the pixel already, and the jitter only has to fill the gaps between them.
+pub fn jitter_spread(samples: u32) -> f32 {
+    (samples as f32).sqrt().recip().min(JITTER_SPREAD)
 }
 
 /// The point between the eyes.

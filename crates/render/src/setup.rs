@@ -43,6 +43,8 @@ pub struct Abilities {
     is_tiled: bool,
     multiview: bool,
     multisampled_arrays: bool,
+    /// On Metal, wgpu gives a layer of such an array a type that no shader can take.
+    samples_multisampled_layers: bool,
     /// For the last colour format asked about, the counts that all of a frame's attachments have.
     sample_counts: Option<(TextureFormat, Vec<u32>)>,
     gpu: Gpu,
@@ -54,6 +56,7 @@ impl Abilities {
             is_tiled: gpu.adapter().get_info().transient_saves_memory != Some(false),
             multiview: gpu.multiview(),
             multisampled_arrays: gpu.device().features().contains(Features::MULTISAMPLE_ARRAY),
+            samples_multisampled_layers: gpu.adapter().get_info().backend != wgpu::Backend::Metal,
             sample_counts: None,
             gpu: gpu.clone(),
         }
@@ -108,7 +111,13 @@ impl Setup {
         let is_temporal = settings.anti_aliasing.is_temporal();
         let wanted_samples = if settings.anti_aliasing.is_multisampled() { settings.msaa_samples } else { 1 };
         let samples = abilities.samples(target.format, wanted_samples);
-        let has_layers = target.eyes == 2 && (samples == 1 || abilities.multisampled_arrays);
+        // The cull splits the forward pass, so each trial would send all samples to memory and back.
+        let occlusion =
+            if is_tiled && settings.occlusion == Occlusion::Auto { Occlusion::Off } else { settings.occlusion };
+        let samples_depth =
+            occlusion != Occlusion::Off || reads.contains(Access::ReadDepth) || (target.has_depth && !is_tiled);
+        let has_arrays = abilities.multisampled_arrays && (abilities.samples_multisampled_layers || !samples_depth);
+        let has_layers = target.eyes == 2 && (samples == 1 || has_arrays);
         let attachments = Attachments {
             format: target.format,
             samples,
@@ -130,12 +139,7 @@ impl Setup {
             is_temporal,
             reaches_target: samples == 1 || resolves_into_layers,
             cascades: if lighting.contains(Flags::SUN) { settings.sun.cascades.clamp(1, 2) } else { 0 },
-            // The cull splits the forward pass, so each trial would send all samples to memory and back.
-            occlusion: if is_tiled && settings.occlusion == Occlusion::Auto {
-                Occlusion::Off
-            } else {
-                settings.occlusion
-            },
+            occlusion,
             has_load: settings.added_load > 0,
             reads,
         }

@@ -207,6 +207,7 @@ impl Sums {
             self.gpu += report.end - report.start;
             self.reports += 1;
             self.passes.add(&report.passes);
+            self.passes.add_fused(renderer);
         }
     }
 }

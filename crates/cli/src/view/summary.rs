@@ -143,9 +143,10 @@ impl Extension for Collector {
         Ok(())
     }
 
-    fn record(&mut self, _: &mut App, record: &FrameRecord) -> Result {
+    fn record(&mut self, app: &mut App, record: &FrameRecord) -> Result {
         self.whole.add(record);
         self.passes.add(&record.passes);
+        app.renderer().into_iter().for_each(|renderer| self.passes.add_fused(renderer));
         self.period = record.tick.period.or(self.period);
         if let Some(period) = record.tick.period.filter(|_| record.tick.delta > Span::ZERO) {
             self.refreshes.passed += record.tick.delta.ratio(period);

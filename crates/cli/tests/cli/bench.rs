@@ -42,6 +42,15 @@ fn churn_keeps_its_count_of_objects_with_either_kind_of_draw() {
 }
 
 #[test]
+fn a_tiled_frame_stores_only_its_picture_and_the_compositors_depth() {
+    let bytes_per_pixel = |flags| {
+        let summary = bench(&format!("--frames 2 --aa off --occlusion off {flags}")).json();
+        (summary["attachment_mb"].as_f64().unwrap() * 1e6 / (2.0 * 160.0 * 150.0)).round()
+    };
+    assert_eq!(["--tiled on", "--tiled on --depth on", "--tiled off"].map(bytes_per_pixel), [4.0, 8.0, 8.0]);
+}
+
+#[test]
 fn an_empty_model_is_no_error() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("empty.gltf");

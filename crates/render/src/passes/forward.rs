@@ -49,6 +49,28 @@ enum Stage {
     Added(Added),
 }
 
+impl Stage {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Opaque(_) => "forward",
+            Self::Blended(_) => "transparency",
+            Self::Added(added) => added.name,
+        }
+    }
+}
+
+fn stages(route: &Route, added: &[Added], lists: usize) -> impl Iterator<Item = Stage> {
+    let added = |access| added.iter().filter(move |added| added.access.contains(access)).copied().map(Stage::Added);
+    ([Stage::Opaque(lists)].into_iter().chain(added(Access::Scene)))
+        .chain(route.has_blended.then_some(Stage::Blended(lists)))
+        .chain(added(Access::Transparent))
+}
+
+/// The stages that share the pass of what is opaque.
+pub fn fused(route: &Route, added: &[Added]) -> Vec<&'static str> {
+    stages(route, added, 0).skip(1).filter(|_| route.setup.is_tiled).map(Stage::name).collect()
+}
+
 /// `reads` are the draw lists and the shadow map.
 pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Resource>, ends: Ends) -> Drawn {
     let (drawn, colors) = textures(graph, route, ends);
@@ -60,10 +82,7 @@ pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Res
         reads.push(cull::late(graph, pyramid));
         lists = LATE_LISTS;
     }
-    let added = |access| added.iter().filter(move |added| added.access.contains(access)).copied().map(Stage::Added);
-    let stages = ([Stage::Opaque(lists)].into_iter().chain(added(Access::Scene)))
-        .chain(route.has_blended.then_some(Stage::Blended(lists)))
-        .chain(added(Access::Transparent));
+    let stages = stages(route, added, lists);
     if route.setup.is_tiled {
         canvas.add_pass(graph, &reads, stages.collect());
     } else {
@@ -120,14 +139,9 @@ impl Canvas<'_> {
         let [r, g, b, a] = background.as_dvec4().to_array();
         let clears = [Start::Cleared(wgpu::Color { r, g, b, a }), Start::EMPTY, Start::EMPTY];
         let slot = |(&(samples, resolved), cleared): (&Color, Start)| Slot::resolved(samples, resolved, start(cleared));
-        let (name, reads) = match stages[0] {
-            Stage::Opaque(_) => ("forward", reads.to_vec()),
-            Stage::Blended(_) => ("transparency", reads.to_vec()),
-            Stage::Added(added) => (added.name, Vec::new()),
-        };
         let node = Node {
-            name,
-            reads,
+            name: stages[0].name(),
+            reads: if matches!(stages[0], Stage::Added(_)) { Vec::new() } else { reads.to_vec() },
             colors: self.colors.iter().zip(clears).map(slot).collect(),
             depth: Some(Slot::new(self.depth, start(Start::EMPTY))),
             multiview: setup.style.attachments.multiview,

@@ -16,6 +16,7 @@ mod taa;
 use glam::{Vec3, Vec4};
 
 pub use self::added::{Added, Readable};
+pub use self::forward::fused;
 pub use self::mask::Mask;
 pub use self::pyramid::Pyramid;
 pub use self::shadows::map_spec as shadow_map_spec;

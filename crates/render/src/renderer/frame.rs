@@ -42,6 +42,7 @@ const P3_FROM_SRGB: glam::Mat3 =
 #[derive(Clone)]
 pub(super) struct Shot {
     pub attachment_uses: Vec<AttachmentUse>,
+    pub fused_passes: Vec<&'static str>,
     route: Route,
     time: FrameTime,
     views: Views,
@@ -107,7 +108,8 @@ impl Renderer {
         self.gpu.check()?;
         self.stats.stalls += u32::from(self.take_has_waited());
         let (size, passthrough, mask) = (target.size(), target.passthrough, target.mask.clone());
-        let shot = Shot { attachment_uses, route, time: *time, views, pixels, size, passthrough, mask };
+        let fused_passes = passes::fused(&route, &added);
+        let shot = Shot { attachment_uses, fused_passes, route, time: *time, views, pixels, size, passthrough, mask };
         Ok(Encoded { commands, timed, staging, uniform, added, is_trial, shot })
     }
 
@@ -179,8 +181,7 @@ impl Renderer {
         if shot.time.delta == Span::ZERO {
             self.camera.forget();
         }
-        // MSAA's samples cover the pixel already, and the jitter only has to fill the gaps between them.
-        let jitter = if shot.route.setup.is_temporal { (samples as f32).sqrt().recip() } else { 0.0 };
+        let jitter = if shot.route.setup.is_temporal { camera::jitter_spread(samples) } else { 0.0 };
         self.camera.latch(uniform, latched, &shot.route.regions, jitter);
         self.gpu.check()?;
         make::write_mapped(staging, 0, bytemuck::bytes_of(uniform.as_ref()))?;

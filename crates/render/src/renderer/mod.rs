@@ -291,6 +291,11 @@ impl Renderer {
         }
     }
 
+    /// The passes that the last frame drew inside `forward`, and that so have no time of their own.
+    pub fn fused_passes(&self) -> &[&'static str] {
+        self.shown.as_ref().map_or(&[], |shot| &shot.fused_passes)
+    }
+
     /// What each pass of the last frame did with each of its textures.
     pub fn attachment_uses(&self) -> &[AttachmentUse] {
         self.shown.as_ref().map_or(&[], |shot| &shot.attachment_uses)

@@ -76,16 +76,21 @@ fn reflectance(surface: Surface, to_light: vec3f) -> vec3f {
     return (fresnel * lobe + surface.color * diffuse) * (n_l / PI);
 }
 
+fn shadow_tap(at: vec3f, cascade: u32, texels: vec2f) -> f32 {
+    return textureSampleCompareLevel(shadow_map, shadow_sampler, at.xy + texels * frame.shadow_texel, cascade, at.z);
+}
+
 // Percentage-closer filtering: a square of bilinear comparisons, a texel apart.
 fn filtered_shadow(at: vec3f, cascade: u32) -> f32 {
     let side = frame.shadow_filter;
-    let first = at.xy - 0.5 * f32(side - 1u) * frame.shadow_texel;
+    // The default is unrolled, so that its taps are fetched together.
+    if side == 2u {
+        return 0.25 * (shadow_tap(at, cascade, vec2f(-0.5, -0.5)) + shadow_tap(at, cascade, vec2f(0.5, -0.5))
+            + shadow_tap(at, cascade, vec2f(-0.5, 0.5)) + shadow_tap(at, cascade, vec2f(0.5, 0.5)));
+    }
     var sum = 0.0;
-    for (var y = 0u; y < side; y++) {
-        for (var x = 0u; x < side; x++) {
-            let uv = first + vec2f(vec2u(x, y)) * frame.shadow_texel;
-            sum += textureSampleCompareLevel(shadow_map, shadow_sampler, uv, cascade, at.z);
-        }
+    for (var tap = 0u; tap < side * side; tap++) {
+        sum += shadow_tap(at, cascade, vec2f(vec2u(tap % side, tap / side)) - 0.5 * f32(side - 1u));
     }
     return sum / f32(side * side);
 }

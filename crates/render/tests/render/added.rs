@@ -10,6 +10,7 @@ use steadyframe_render::{
 };
 use steadyframe_scene::{AlphaMode, Material};
 use wgpu::PrimitiveTopology::TriangleList;
+use wgpu::util::DeviceExt;
 
 use crate::rig::{Rig, assert_near, count, head, linear, plain, unlit};
 
@@ -107,6 +108,44 @@ fn it_draws_before_or_after_what_is_transparent() {
         rig.renderer.add_pass(Triangle { access, ..Triangle::of(pipeline) });
         assert_near(rig.draw().pixel(8, 8), expected, 1);
     }
+}
+
+struct Corners(ScenePipeline, wgpu::Buffer);
+
+impl Pass for Corners {
+    fn name(&self) -> &'static str {
+        "corners"
+    }
+
+    fn prepare(&mut self, context: &PassContext<'_>) -> Option<Access> {
+        self.0.prepare(context, None);
+        Some(Access::Scene)
+    }
+
+    fn draw(&self, pass: &mut wgpu::RenderPass<'_>) {
+        self.0.bind(pass);
+        pass.set_vertex_buffer(0, self.1.slice(..));
+        pass.draw(0..3, 0..1);
+    }
+}
+
+#[test]
+fn it_can_have_vertex_buffers_and_import_the_camera_itself() {
+    const CORNERS: &[wgpu::VertexBufferLayout<'_>] = &[wgpu::VertexBufferLayout {
+        array_stride: 12,
+        step_mode: wgpu::VertexStepMode::Vertex,
+        attributes: &wgpu::vertex_attr_array![0 => Float32x3],
+    }];
+    let vertex = "#import steadyframe::camera::{VertexId, view_of, views}
+        @vertex fn vertex(@location(0) corner: vec3f, id: VertexId) -> @builtin(position) vec4f {
+            return views[view_of(id)].clip_from_world * vec4f(corner, 1.0);
+        }";
+    let mut rig = Rig::stereo(16, plain());
+    let contents = bytemuck::cast_slice(&[[0f32, -9.0, -2.0], [9.0, 0.0, -2.0], [0.0, 9.0, -2.0]]);
+    let buffer = wgpu::util::BufferInitDescriptor { label: None, contents, usage: wgpu::BufferUsages::VERTEX };
+    let pipeline = ScenePipeline::new([vertex, FRAGMENT].concat(), TriangleList).with_vertex_buffers(CORNERS);
+    rig.renderer.add_pass(Corners(pipeline, rig.gpu.device().create_buffer_init(&buffer)));
+    assert_eq!(count(&rig.draw(), |pixel| pixel == GREEN), 16 * 16);
 }
 
 #[test]

@@ -46,6 +46,17 @@ fn each_kind_comes_nearer_to_a_supersampled_picture_while_things_move() {
 }
 
 #[test]
+fn taa_leaves_a_slanted_edge_smooth_and_narrower_than_a_pixel() {
+    let mut rig = Rig::mono(64, taa());
+    let wall = rig.card([4.0, 4.0], unlit(Vec3::ONE), [2.0, 0.0, -1.0]);
+    rig.place(wall).rotation = glam::Quat::from_rotation_z(0.1);
+    // A box filter as wide as a pixel gives 2/3 for each row, and no filter gives 0.
+    let greyness = |[red, ..]: [u8; 4]| 4.0 * linear(red) * (1.0 - linear(red));
+    let blur = pixels(&rig.draw_frames(24)).map(greyness).sum::<f32>() / 64.0;
+    assert!((0.35..0.55).contains(&blur), "{blur}");
+}
+
+#[test]
 fn neither_eye_bleeds_into_the_other() {
     let mut rig = Rig::stereo(48, taa());
     rig.views[0].pose.position = [-10.0, 0.0, 0.0];

@@ -56,7 +56,9 @@ fn a_dropped_frame_loses_nothing() {
     }
     for _ in 0..4 {
         drop(dropping.encode());
-        assert_eq!(differing(&dropping.frame(), &steady.frame(), 0), 0);
+        let expected = steady.frame();
+        assert!(count(&expected, |[red, ..]| red > 30) > 500);
+        assert_eq!(differing(&dropping.frame(), &expected, 0), 0);
     }
 }
 

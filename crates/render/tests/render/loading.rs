@@ -127,6 +127,7 @@ fn a_lost_device_is_an_error_and_a_new_one_draws_the_same_picture() {
     let mut rig = Rig::stereo(64, plain());
     rig.scene.spawn_model(&Model::dartboard(), Transform::from_xyz(0.0, 0.0, -0.5));
     let before = rig.draw();
+    assert!(count(&before, |[red, ..]| red > 30) > 200);
     let encoded = rig.encode();
     rig.gpu.device().destroy();
     rig.gpu.wait_idle().unwrap_err();

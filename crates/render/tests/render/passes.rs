@@ -6,7 +6,7 @@ use steadyframe_gpu::{Attachment, Target, wgpu};
 use steadyframe_render::{AntiAliasing, Occlusion, RenderError, Settings};
 use steadyframe_scene::{AlphaMode, Material, Model, Transform};
 
-use crate::rig::{Rig, differing, flip, plain, unlit, untiled};
+use crate::rig::{Rig, count, differing, flip, plain, unlit, untiled};
 
 #[test]
 fn a_pass_with_nothing_to_do_is_not_encoded() {
@@ -95,6 +95,7 @@ fn a_screenshot_needs_no_readable_target() {
     rig.still_life();
     assert_eq!(rig.renderer.screenshot(&rig.scene, &rig.permit), Err(RenderError::NothingDrawn));
     let expected = rig.draw();
+    assert!(count(&expected, |[red, ..]| red > 30) > 500);
     for format in [wgpu::TextureFormat::Bgra8UnormSrgb, wgpu::TextureFormat::Rgba16Float] {
         rig.target = Target::new(Attachment::new(rig.gpu.device().create_texture(&wgpu::TextureDescriptor {
             label: None,

@@ -71,7 +71,9 @@ impl Rig {
         // So that the passes are the same on every machine.
         let draws = if settings.draws == Draws::Auto { plain().draws } else { settings.draws };
         let settings = Settings { tiled: settings.tiled.or(plain().tiled), draws, ..settings };
-        let gpu = Gpu::headless(&Renderer::requirements()).unwrap();
+        // One at a time: the tests are not about whether a driver can be opened from several threads at once.
+        static OPENING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let gpu = OPENING.lock().map(|_held| Gpu::headless(&Renderer::requirements())).unwrap().unwrap();
         Self {
             renderer: Renderer::with_cache(&gpu, settings, None),
             scene: Scene::new(),

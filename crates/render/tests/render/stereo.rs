@@ -129,6 +129,8 @@ fn the_inset_leaves_no_seam_at_any_share_of_the_pixels() {
         for pixels in [1.0, 1.0, 0.63, 0.3, 0.9] {
             rig.pixels = pixels;
             assert_eq!(count(&rig.draw(), |pixel| pixel != [255; 4]), 0, "{anti_aliasing:?} at {pixels}");
+            let read = rig.renderer.attachment_uses().iter().find(|used| used.pass == "look").unwrap();
+            assert!(read.bytes < 2 * 256 * 256 * 4, "it is not foveated");
         }
     }
 }

@@ -110,6 +110,7 @@ fn a_tiled_gpu_draws_the_same_picture_in_fewer_passes() {
             rig.renderer.reset_history();
             let passes = rig.passes();
             assert_eq!(["transparency", "triangle"].map(|name| passes.contains(&name)), [!tiled; 2]);
+            assert_eq!(rig.renderer.fused_passes(), if tiled { &["triangle", "transparency"][..] } else { &[] });
             rig.draw()
         });
         assert_eq!(differing(&apart, &merged, 0), 0);
