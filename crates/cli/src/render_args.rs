@@ -53,7 +53,7 @@ pub struct RenderArgs {
     /// Arrange the passes for a tiled GPU, as a standalone headset has [default: as the driver says]
     #[arg(long, value_enum)]
     tiled: Option<Switch>,
-    /// Light the scene with this equirectangular Radiance picture
+    /// Light the scene with this equirectangular Radiance or OpenEXR picture
     #[arg(long, value_name = "FILE.hdr")]
     pub env: Option<PathBuf>,
     /// Save the last frame, with the eyes side by side

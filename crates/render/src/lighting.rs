@@ -98,8 +98,11 @@ impl Lighting {
         for (shown, share, out) in uses {
             let Some(Shown { map, intensity, rotation, .. }) = shown else { continue };
             let weight = share * intensity.max(0.0);
-            *out =
-                EnvironmentUniform { rotation: Vec2::from_angle(*rotation), weight, last_level: map.last_level as f32 };
+            *out = EnvironmentUniform {
+                rotation: Vec2::from_angle(*rotation),
+                weight: weight * map.gain,
+                last_level: map.last_level as f32,
+            };
             uniform
                 .irradiance
                 .iter_mut()

@@ -43,7 +43,7 @@ impl Model {
         let parts = [(beds(), sisal), (steelwork(), steel), (numbers(), enamel)]
             .map(|(data, material)| Part { mesh: Mesh::from_checked(data).into(), material: material.into() });
         let drawable = Some(Drawable::from_parts(parts));
-        Self::from_nodes(vec![Node { name: Some("dartboard".into()), drawable, ..Node::default() }])
+        Self::from_nodes(vec![Node { name: Some("dartboard".into()), drawable, ..Node::default() }], Vec3::ZERO)
     }
 }
 

@@ -7,8 +7,9 @@ use hecs::{Entity, EntityBuilder};
 
 use crate::motion::clip::NodePose;
 use crate::motion::player::Player;
+use crate::rest_pose::{Extent, RestPose};
 use crate::scene::{Children, ModelRoot, Parent};
-use crate::{Aabb, Asset, Clip, Drawable, Environment, Light, MorphWeights, Part, Scene, SceneError, Skin, Transform};
+use crate::{Aabb, Asset, Clip, Drawable, Light, MorphWeights, Part, Scene, SceneError, Skin, Transform};
 
 /// Nodes with their meshes, lights, skins and clips. Clones, and spawned copies, share all of it.
 #[derive(Clone, Debug)]
@@ -30,6 +31,7 @@ pub(crate) struct Node {
     pub(crate) drawable: Option<Drawable>,
     pub(crate) light: Option<Light>,
     pub(crate) skin: Option<Arc<NodeSkin>>,
+    pub(crate) is_hidden: bool,
 }
 
 /// A [`Skin`] whose joints are still nodes.
@@ -48,19 +50,16 @@ pub(crate) struct Rig {
 }
 
 impl Model {
-    /// The nodes must form trees, and their skins name only nodes among them.
-    pub(crate) fn from_nodes(nodes: Vec<Node>) -> Self {
+    /// The nodes must form trees, and their skins name only nodes among them. They are measured from `origin`.
+    pub(crate) fn from_nodes(nodes: Vec<Node>, origin: Vec3) -> Self {
+        let pose = RestPose::new(&nodes, |node| nodes[node].rest.transform.to_affine().as_daffine3());
+        let rest_bounds = pose.extent(&nodes).map_or(Aabb::EMPTY, Extent::to_aabb);
         let (clips, warnings) = Default::default();
-        let mut model =
-            Self { nodes: nodes.into(), clips, warnings, fit: Transform::IDENTITY, rest_bounds: Aabb::EMPTY };
-        let mut scene = Scene::with_environment(Environment::uniform(Vec3::ZERO));
-        scene.spawn_model(&model, Transform::IDENTITY);
-        scene.update();
-        model.rest_bounds = scene.bounds();
-        model
+        Self { nodes: nodes.into(), clips, warnings, fit: Transform::from_translation(origin), rest_bounds }
     }
 
-    /// A box around the model at rest, in the space of its root.
+    /// A box around the model at rest, in the space of its root. It leaves out what cannot be seen: hidden nodes, and
+    /// surfaces under a thousandth of the size of the largest.
     pub fn bounds(&self) -> Aabb {
         self.rest_bounds.transformed(&self.fit.to_affine())
     }
@@ -136,6 +135,9 @@ impl Scene {
         world.insert(fit, (model.fit, tops)).ok();
         self.set_parent(fit, Some(root)).ok();
         entities.iter().for_each(|&entity| self.flat.touch(entity));
+        for (_, &entity) in model.nodes.iter().zip(&entities).filter(|(node, _)| node.is_hidden) {
+            self.set_visible(entity, false).ok();
+        }
         self.insert(root, (Rig { nodes: model.nodes.clone(), entities, fit }, Player::default())).ok();
     }
 

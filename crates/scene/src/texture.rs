@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use glam::Vec4;
 
-use crate::import::image_reader;
 use crate::limits::MAX_TEXTURE_SIDE;
+use crate::picture;
 
 /// How a texture's red, green and blue are encoded. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,10 +66,10 @@ impl Texture {
 
     fn read(path: &Path, color_space: ColorSpace) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
         let bytes = crate::file::read(path, u64::MAX)?;
-        let format = image::guess_format(&bytes)?;
-        let (width, height) = image_reader(&bytes, format).into_dimensions()?;
+        let format = picture::texture_format(&bytes)?;
+        let (width, height) = picture::reader(&bytes, format).into_dimensions()?;
         Self::check_size(width, height)?;
-        Ok(Self::new(width, height, image_reader(&bytes, format).decode()?.into_rgba8().into_raw(), color_space)?)
+        Ok(Self::new(width, height, picture::reader(&bytes, format).decode()?.into_rgba8().into_raw(), color_space)?)
     }
 
     /// Builds the mip chain under RGBA8 pixels. That takes milliseconds a megapixel, so call it off the loop's thread.

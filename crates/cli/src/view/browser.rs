@@ -9,8 +9,9 @@ const MOST_ENTRIES: usize = 5000;
 const LIST_HEIGHT: f32 = 140.0;
 
 pub fn can_open(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| ["gltf", "glb", "hdr"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|extension| {
+        ["gltf", "glb", "hdr", "exr"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
 }
 
 #[derive(Default)]

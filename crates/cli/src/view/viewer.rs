@@ -115,7 +115,8 @@ impl Viewer {
 
     /// Loads a model or, by its name, an environment. What is shown stays until the new one is all there.
     pub fn open(&mut self, app: &App, path: &Path) {
-        let is_environment = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("hdr"));
+        let is_environment =
+            path.extension().is_some_and(|it| it.eq_ignore_ascii_case("hdr") || it.eq_ignore_ascii_case("exr"));
         self.load(app, path.to_owned(), is_environment, false);
     }
 

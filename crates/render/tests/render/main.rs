@@ -17,4 +17,5 @@ mod shading;
 mod shared_data;
 mod stalls;
 mod stereo;
+mod sunlight;
 mod tiled;

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use bytemuck::{Pod, pod_read_unaligned};
 
-use super::error::{ImportError, Result, invalid, item, within_limit};
+use super::error::{ImportError, Result, invalid, within_limit};
+use super::json::item;
 use super::source::Source;
 use crate::limits::MAX_ELEMENTS;
 
@@ -105,12 +106,13 @@ impl Source<'_> {
         let (count, width) = (declared.count, declared.shape.width());
         let size = width * component.size();
         let elements = |view: usize, offset: usize, count: usize, stride: usize, size: usize| {
-            let length = count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
+            let Some(last) = count.checked_sub(1) else { return Ok(&[][..]) };
+            let length = last.saturating_mul(stride).saturating_add(size);
             let bytes = self.view(view)?.get(offset..offset.saturating_add(length));
             bytes.ok_or_else(|| wrong(&format!("it reaches past buffer view {view}")))
         };
         let (mut bytes, mut stride) = (&[][..], size);
-        if let Some(view) = declared.buffer_view {
+        if let Some(view) = declared.buffer_view.filter(|_| count > 0) {
             stride = match item(&self.document.buffer_views, "buffer view", view)?.byte_stride {
                 0 => size,
                 short if short < size => return Err(wrong("its elements are longer than its view's stride")),
@@ -119,7 +121,7 @@ impl Source<'_> {
             bytes = elements(view, declared.byte_offset, count, stride, size)?;
         }
         let (mut replaced, mut replacements) = (Vec::new(), &[][..]);
-        if let Some(sparse) = &declared.sparse {
+        if let Some(sparse) = declared.sparse.as_ref().filter(|sparse| sparse.count > 0 && count > 0) {
             let kind = Component::from_code(sparse.indices.component_type).filter(|kind| kind.is_unsigned());
             let kind = kind.ok_or_else(|| wrong("its sparse indices are not unsigned integers"))?;
             let indices = elements(
@@ -165,7 +167,7 @@ impl Accessor<'_> {
     /// Each element as a `T` of floats: all of them, or only the rising indices in `subset`, which are within the count.
     pub(super) fn read<T: Pod>(&self, source: &Source<'_>, subset: Option<&[u32]>) -> Result<Vec<T>> {
         let needed = size_of::<T>() / size_of::<f32>();
-        if self.width != needed {
+        if self.width != needed && self.count > 0 {
             return Err(self.invalid(format!("its elements have {} numbers, and their use needs {needed}", self.width)));
         }
         self.decode(source, subset, |bytes, element: &mut T| {
@@ -185,7 +187,7 @@ impl Accessor<'_> {
     }
 
     pub(super) fn read_indices(&self, source: &Source<'_>) -> Result<Vec<u32>> {
-        if self.width != 1 || !self.component.is_unsigned() {
+        if (self.width != 1 || !self.component.is_unsigned()) && self.count > 0 {
             return Err(self.invalid("indices must be single unsigned integers"));
         }
         self.decode(source, None, |bytes, index| *index = self.component.bits(bytes))

@@ -14,13 +14,14 @@ use crate::limits::MAX_NODES;
 const GLB_JSON_AT: usize = 20;
 
 /// The extensions that every build reads.
-const SUPPORTED: [&str; 8] = [
+const SUPPORTED: [&str; 9] = [
     "EXT_texture_webp",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
+    "KHR_node_visibility",
     "KHR_texture_transform",
     "MSFT_lod",
 ];
@@ -45,7 +46,7 @@ impl<'a> Container<'a> {
         let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
         let json = text(json)?;
         let ignored = check_preamble(serde_json::from_str(&json).map_err(json_error)?)?;
-        Ok(Self { document: parse_document(&json).map_err(json_error)?, binary, ignored })
+        Ok(Self { document: serde_json::from_str(&json).map_err(json_error)?, binary, ignored })
     }
 }
 
@@ -79,27 +80,6 @@ pub(super) fn read_uris(path: &Path) -> Result<Vec<String>> {
     let named = serde_json::from_str::<NamedFiles>(&json).map_err(json_error)?;
     let items = [&named.buffers, &named.images].into_iter().filter_map(Value::as_array).flatten();
     Ok(items.filter_map(|item| item["uri"].as_str().map(String::from)).collect())
-}
-
-/// glTF lets an integer be written as `3.0` or `3e0`, which serde does not take. Few files do, so only they pay for a
-/// tree of values. The first error is the one with a line.
-fn parse_document(json: &str) -> serde_json::Result<Document> {
-    fn make_integers(value: &mut Value) {
-        match value {
-            Value::Array(items) => items.iter_mut().for_each(make_integers),
-            Value::Object(fields) => fields.values_mut().for_each(make_integers),
-            _ => {
-                if let Some(whole) = value.as_f64().filter(|&number| number == f64::from(number as u32)) {
-                    *value = (whole as u32).into();
-                }
-            }
-        }
-    }
-    serde_json::from_str(json).or_else(|error| {
-        let mut tree = serde_json::from_str(json)?;
-        make_integers(&mut tree);
-        serde_json::from_value(tree).map_err(|_| error)
-    })
 }
 
 fn json_error(error: serde_json::Error) -> ImportError {

@@ -3,7 +3,8 @@
 use draco_core::{DataType, DecodeLimits, DecoderBuffer, MeshDecoder};
 
 use super::accessor::{Accessor, Component};
-use super::error::{Result, decoded, invalid, item};
+use super::error::{Result, decoded, invalid};
+use super::json::item;
 use super::primitive::Unpacked;
 use super::schema::{Draco, Primitive};
 use super::source::Source;

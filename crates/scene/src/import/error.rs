@@ -46,8 +46,17 @@ pub enum ImportError {
     Limit { what: String, found: u64, limit: u64 },
     #[error("{what} is invalid: {detail}. Export it again; the Khronos glTF validator can say more")]
     Invalid { what: String, detail: String },
+    #[error("{what} cannot be used: {detail}. Save it as PNG, JPEG, WebP or KTX2 with Basis Universal")]
+    Picture { what: String, detail: String },
     #[error("loading was cancelled")]
     Cancelled,
+}
+
+impl ImportError {
+    /// Whether only one part of the file is at fault, so that the rest may load without it.
+    pub(super) fn is_local(&self) -> bool {
+        !matches!(self, Self::Limit { .. } | Self::Cancelled)
+    }
 }
 
 pub(super) type Result<T> = std::result::Result<T, ImportError>;
@@ -70,13 +79,6 @@ pub(super) fn read_file(
     let size = std::fs::metadata(path).map_or(0, |metadata| metadata.len().min(at_most));
     within_limit(format_args!("the size in bytes of {what}"), size, crate::limits::MAX_FILE_BYTES)?;
     crate::file::read(path, at_most).map_err(unreadable)
-}
-
-/// The item that the file refers to by index.
-pub(super) fn item<'a, T>(items: &'a [T], kind: &str, index: usize) -> Result<&'a T> {
-    items
-        .get(index)
-        .ok_or_else(|| invalid(format!("a reference to {kind} {index}"), format!("the file has {}", items.len())))
 }
 
 /// Runs another crate's decoder on bytes from a file. Some index or overflow on damaged data, which must not take the

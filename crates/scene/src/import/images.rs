@@ -2,20 +2,22 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Cursor;
 use std::sync::Mutex;
 
-use image::{ImageFormat, ImageReader};
+use image::ImageFormat;
 
-use super::error::{Result, decoded, invalid, item, within_limit};
+use super::error::{ImportError, Result, decoded, invalid, within_limit};
+use super::json::item;
 use super::source::Source;
 use super::{Progress, uri};
 use crate::limits::MAX_TEXTURE_SIDE;
+use crate::picture::{self, KTX2_MAGIC, reader};
 use crate::{Asset, ColorSpace, Texture};
 
-/// An image, and the colour space that a material reads it in.
-pub(super) type ImageUse = (usize, ColorSpace);
-pub(super) type Textures = BTreeMap<ImageUse, Asset<Texture>>;
+/// One of the file's textures or images, and the colour space that a material reads it in.
+pub(super) type Use = (usize, ColorSpace);
+/// By the file's texture. One whose image cannot be used is absent.
+pub(super) type Textures = BTreeMap<Use, Asset<Texture>>;
 
 /// The bytes of a pixel with its mips: four, and a third more, rounded up.
 pub(super) const PIXEL_BYTES: usize = 6;
@@ -23,50 +25,90 @@ pub(super) const PIXEL_BYTES: usize = 6;
 /// The most threads that decode at once. Each holds a whole image, so more raise the peak of memory for little gain.
 const MAX_DECODERS: usize = 8;
 
-const KTX2_MAGIC: &[u8] = b"\xabKTX 20\xbb\r\n\x1a\n";
-
 /// An image whose size is known and allowed.
-pub(super) struct Encoded<'a> {
+struct Encoded<'a> {
     what: String,
-    usage: ImageUse,
+    usage: Use,
     bytes: Cow<'a, [u8]>,
     /// `None` is KTX2.
     format: Option<ImageFormat>,
     size: (u32, u32),
 }
 
-pub(super) fn read<'a>(source: &'a Source<'_>, uses: BTreeSet<ImageUse>) -> Result<Vec<Encoded<'a>>> {
-    uses.into_iter().map(|usage| Encoded::read(source, usage)).collect()
+/// The images of the textures in use, with their headers read.
+pub(super) struct Images<'a> {
+    /// `None` where the image cannot be used.
+    encoded: BTreeMap<Use, Option<Encoded<'a>>>,
+    /// The image that was chosen for each texture.
+    chosen: BTreeMap<Use, usize>,
+}
+
+impl<'a> Images<'a> {
+    pub(super) fn read(source: &'a Source<'_>, textures: BTreeSet<Use>) -> Result<Self> {
+        let mut images = Self { encoded: BTreeMap::new(), chosen: BTreeMap::new() };
+        for (index, space) in textures {
+            let Some(texture) = source.optional("a map", item(&source.document.textures, "texture", index))? else {
+                continue;
+            };
+            // A plain image comes first, as the one with the least loss.
+            let basis = texture.extensions.basisu.source.filter(|_| cfg!(feature = "ktx2"));
+            let candidates = [texture.source, texture.extensions.webp.source, basis];
+            if candidates == [None; 3] {
+                source.warn(&format!("texture {index} has no image in a supported format, and is left out"));
+            }
+            for image in candidates.into_iter().flatten() {
+                if images.is_usable(source, (image, space))? {
+                    images.chosen.insert((index, space), image);
+                    break;
+                }
+            }
+        }
+        Ok(images)
+    }
+
+    fn is_usable(&mut self, source: &'a Source<'_>, image: Use) -> Result<bool> {
+        if let Some(known) = self.encoded.get(&image) {
+            return Ok(known.is_some());
+        }
+        let encoded = source.optional("a map", Encoded::read(source, image))?;
+        Ok(self.encoded.entry(image).or_insert(encoded).is_some())
+    }
+
+    pub(super) fn pixel_count(&self) -> u64 {
+        self.encoded.values().flatten().map(Encoded::pixel_count).sum()
+    }
+
+    pub(super) fn decode(self, source: &Source<'_>) -> Result<Textures> {
+        let mut decoded = BTreeMap::new();
+        for (image, outcome) in decode_all(self.encoded.into_values().flatten().collect(), source.progress) {
+            decoded.extend(source.optional("a map", outcome)?.map(|texture| (image, texture)));
+        }
+        let texture = |(texture, image): (Use, usize)| Some((texture, decoded.get(&(image, texture.1))?.clone()));
+        Ok(self.chosen.into_iter().filter_map(texture).collect())
+    }
 }
 
 /// Decodes on all cores but one, which is left to a frame loop that may be running.
-pub(super) fn decode(images: Vec<Encoded<'_>>, progress: &Progress) -> Result<Textures> {
+fn decode_all(images: Vec<Encoded<'_>>, progress: &Progress) -> Vec<(Use, Result<Asset<Texture>>)> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = (cores - 1).min(MAX_DECODERS).min(images.len());
     let queue = Mutex::new(images);
-    let work = || {
-        let next = std::iter::from_fn(|| queue.lock().ok()?.pop());
-        let done: Result<Vec<_>> = next.map(|image| image.decode(progress)).collect();
-        if done.is_err()
-            && let Ok(mut rest) = queue.lock()
-        {
-            rest.clear();
-        }
-        done
+    let work = || -> Vec<_> {
+        std::iter::from_fn(|| queue.lock().ok()?.pop()).map(|image| (image.usage, image.decode(progress))).collect()
     };
     std::thread::scope(|scope| {
         // Where a thread cannot start, the others do its share.
         let others: Vec<_> = (1..threads).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, work)).collect();
-        let mut textures = Textures::from_iter(work()?);
+        let mut outcomes = work();
         for other in others {
-            textures.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            outcomes.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
-        Ok(textures)
+        outcomes
     })
 }
 
 impl<'a> Encoded<'a> {
-    fn read(source: &'a Source<'_>, usage: ImageUse) -> Result<Self> {
+    fn read(source: &'a Source<'_>, usage: Use) -> Result<Self> {
         source.progress.check()?;
         let image = item(&source.document.images, "image", usage.0)?;
         let what = uri::describe("image", usage.0, image.uri.as_deref());
@@ -76,13 +118,11 @@ impl<'a> Encoded<'a> {
             (None, None) => return Err(invalid(what, "it has neither a URI nor a buffer view")),
         };
         source.spend(&what, bytes.len(), 1)?;
-        // The content decides, since files are often renamed and MIME types wrong.
         let (format, size) = if bytes.starts_with(KTX2_MAGIC) {
             (None, super::ktx2::size(&what, &bytes)?)
         } else {
-            let format =
-                image::guess_format(&bytes).map_err(|_| invalid(&what, "it is not PNG, JPEG, WebP or KTX2"))?;
-            let header = || reader(&bytes, format).into_dimensions().map_err(|error| invalid(&what, error));
+            let format = picture::texture_format(&bytes).map_err(|detail| unusable(&what, detail))?;
+            let header = || reader(&bytes, format).into_dimensions().map_err(|error| damaged(&what, format, error));
             (Some(format), decoded(&what, header)?)
         };
         let longer_side = size.0.max(size.1).into();
@@ -91,31 +131,33 @@ impl<'a> Encoded<'a> {
         Ok(Self { what, usage, bytes, format, size })
     }
 
-    pub(super) fn pixel_count(&self) -> u64 {
+    fn pixel_count(&self) -> u64 {
         u64::from(self.size.0) * u64::from(self.size.1)
     }
 
-    fn decode(self, progress: &Progress) -> Result<(ImageUse, Asset<Texture>)> {
+    fn decode(self, progress: &Progress) -> Result<Asset<Texture>> {
+        progress.check()?;
         let what = &self.what;
         let pixels = decoded(what, || match self.format {
-            Some(format) => {
-                Ok(reader(&self.bytes, format).decode().map_err(|error| invalid(what, error))?.into_rgba8().into_raw())
-            }
+            Some(format) => Ok(reader(&self.bytes, format)
+                .decode()
+                .map_err(|error| damaged(what, format, error))?
+                .into_rgba8()
+                .into_raw()),
             None => super::ktx2::pixels(what, &self.bytes),
         })?;
         progress.check()?;
         let texture =
             Texture::new(self.size.0, self.size.1, pixels, self.usage.1).map_err(|error| invalid(what, error))?;
         progress.advance(self.pixel_count())?;
-        Ok((self.usage, texture.into()))
+        Ok(texture.into())
     }
 }
 
-pub(crate) fn reader(bytes: &[u8], format: ImageFormat) -> ImageReader<Cursor<&[u8]>> {
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-    // The crate's own limit is a quarter of the largest texture that is allowed, at 16 bits a channel.
-    let mut limits = image::Limits::default();
-    limits.max_alloc = Some(u64::from(MAX_TEXTURE_SIDE).pow(2) * 9);
-    reader.limits(limits);
-    reader
+pub(super) fn unusable(what: &str, detail: impl ToString) -> ImportError {
+    ImportError::Picture { what: what.into(), detail: detail.to_string() }
+}
+
+fn damaged(what: &str, format: ImageFormat, error: image::ImageError) -> ImportError {
+    unusable(what, format!("its {} data is damaged ({error})", format!("{format:?}").to_uppercase()))
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::error::{Result, item};
+use super::error::Result;
 use super::hierarchy::Hierarchy;
+use super::json::item;
 use super::schema::Node;
 use super::source::Source;
 use crate::{Aabb, Asset, DetailLevel, Drawable, MAX_COARSER_LEVELS, Material, Mesh};
@@ -30,7 +31,6 @@ impl FileLevels {
         let mut paired = BTreeSet::new();
         for (index, node) in nodes.iter().enumerate().filter(|&(index, _)| hierarchy.is_shown[index]) {
             for (rank, &coarser) in node.extensions.lod.ids.iter().enumerate().take(MAX_COARSER_LEVELS) {
-                item(nodes, "node", coarser)?;
                 let Some(pairs) = pair_meshes(source, [index, coarser], |node| paired.insert((node, rank)))? else {
                     source
                         .warn("a level of MSFT_lod has other nodes or primitives than the full model, and is left out");
@@ -94,7 +94,7 @@ fn pair_meshes(
     let (document, mut pairs, mut pending) = (source.document, Vec::new(), vec![tops]);
     let placing = |node: &Node| (node.matrix.clone(), node.translation, node.rotation, node.scale, node.skin);
     while let Some(indices) = pending.pop() {
-        let [full, coarse] = indices.map(|index| &document.nodes[index]);
+        let [full, coarse] = [item(&document.nodes, "node", indices[0])?, item(&document.nodes, "node", indices[1])?];
         let count = |node: &Node| node.mesh.map(|mesh| Ok(item(&document.meshes, "mesh", mesh)?.primitives.len()));
         let counts: [Option<Result<usize>>; 2] = [count(full), count(coarse)];
         let [full_count, coarse_count] = counts.map(Option::transpose);

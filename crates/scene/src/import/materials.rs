@@ -2,8 +2,9 @@
 
 use glam::{Affine2, Vec2, Vec3, Vec4};
 
-use super::error::{Result, invalid, item};
-use super::images::{ImageUse, Textures};
+use super::error::{Result, invalid};
+use super::images::{Textures, Use};
+use super::json::item;
 use super::schema::{self, TextureInfo};
 use super::source::Source;
 use super::specular_glossiness::{Bakes, SpecularGlossiness};
@@ -31,18 +32,8 @@ fn slots(material: &schema::Material) -> [Option<(&TextureInfo, ColorSpace)>; 5]
     slots
 }
 
-/// The image of a texture. A plain one is taken first, as the one with the least loss.
-fn image_of(texture: &schema::Texture) -> Option<usize> {
-    let basis = texture.extensions.basisu.source.filter(|_| cfg!(feature = "ktx2"));
-    texture.source.or(texture.extensions.webp.source).or(basis)
-}
-
-pub(super) fn image_uses(source: &Source<'_>, index: usize) -> Result<Vec<ImageUse>> {
-    let mut uses = Vec::new();
-    for (info, space) in slots(item(&source.document.materials, "material", index)?).into_iter().flatten() {
-        uses.extend(image_of(item(&source.document.textures, "texture", info.index)?).map(|image| (image, space)));
-    }
-    Ok(uses)
+pub(super) fn texture_uses(material: &schema::Material) -> impl Iterator<Item = Use> {
+    slots(material).into_iter().flatten().filter_map(|(info, space)| Some((info.index?, space)))
 }
 
 pub(super) fn convert(
@@ -77,6 +68,10 @@ pub(super) fn convert(
         double_sided: given.double_sided,
         unlit: given.extensions.unlit.is_some(),
     };
+    // The factor is usually white, and without its map the whole surface would glow.
+    if material.emissive_map.is_none() && slots(given)[4].is_some_and(|(info, _)| info.index.is_some()) {
+        material.emissive = Vec3::ZERO;
+    }
     if !material.emissive.is_finite() || !material.normal_scale.is_finite() {
         return Err(invalid("a material", "one of its factors is too large"));
     }
@@ -94,9 +89,7 @@ pub(super) fn convert(
 }
 
 fn map(source: &Source<'_>, info: &TextureInfo, space: ColorSpace, textures: &Textures) -> Result<Option<TextureMap>> {
-    let given = item(&source.document.textures, "texture", info.index)?;
-    let Some(texture) = image_of(given).and_then(|image| textures.get(&(image, space))) else {
-        source.warn("a texture has no image in a supported format, and is left out");
+    let Some((index, texture)) = info.index.and_then(|index| Some((index, textures.get(&(index, space))?))) else {
         return Ok(None);
     };
     let placed = &info.extensions.transform;
@@ -108,10 +101,12 @@ fn map(source: &Source<'_>, info: &TextureInfo, space: ColorSpace, textures: &Te
     let scale = placed.scale.map_or(Vec2::ONE, Vec2::from);
     let transform = Affine2::from_scale_angle_translation(scale, -placed.rotation, placed.offset.into());
     if !transform.is_finite() {
-        return Err(invalid(format!("the transform of texture {}", info.index), "a number is too large"));
+        return Err(invalid(format!("the transform of texture {index}"), "a number is too large"));
     }
-    let sampler = given.sampler.map(|index| item(&source.document.samplers, "sampler", index)).transpose()?;
-    let sampler = sampler.map_or_else(Sampler::default, convert_sampler);
+    let sampler =
+        source.document.textures[index].sampler.map(|index| item(&source.document.samplers, "sampler", index));
+    let sampler =
+        source.optional("a sampler", sampler.transpose())?.flatten().map_or_else(Sampler::default, convert_sampler);
     Ok(Some(TextureMap { texture: texture.clone(), sampler, uv_set: uv_set as u8, transform }))
 }
 

@@ -8,6 +8,7 @@ mod draco;
 mod error;
 mod hierarchy;
 mod images;
+mod json;
 mod ktx2;
 mod lod;
 mod materials;
@@ -16,6 +17,7 @@ mod meshopt;
 mod nodes;
 mod primitive;
 mod progress;
+mod recentre;
 mod schema;
 mod source;
 mod specular_glossiness;
@@ -27,10 +29,12 @@ use std::path::{Path, PathBuf};
 
 use self::container::Container;
 pub use self::error::{ImportError, ModelError};
-use self::error::{Result, invalid, item, read_file, within_limit};
+use self::error::{Result, invalid, read_file, within_limit};
 use self::hierarchy::Hierarchy;
-pub(crate) use self::images::reader as image_reader;
+use self::images::Images;
+use self::json::item;
 use self::lod::FileLevels;
+use self::primitive::Needs;
 pub use self::progress::Progress;
 use self::source::Source;
 use crate::limits::{MAX_ELEMENTS, MAX_NODES};
@@ -91,7 +95,7 @@ fn named(path: &Path, outcome: Result<Model>) -> std::result::Result<Model, Mode
 fn import(bytes: &[u8], folder: Option<&Path>, progress: &Progress) -> Result<Model> {
     let container = Container::parse(bytes)?;
     let hierarchy = Hierarchy::check(&container.document)?;
-    let source = Source::new(&container, folder, progress)?;
+    let source = Source::new(&container, folder, progress);
     let levels = FileLevels::read(&source, &hierarchy)?;
     let meshes = &shown_meshes(&source, &hierarchy)? | &levels.meshes();
     let primitives = || meshes.iter().flat_map(|&mesh| &source.document.meshes[mesh].primitives);
@@ -99,12 +103,11 @@ fn import(bytes: &[u8], folder: Option<&Path>, progress: &Progress) -> Result<Mo
     let used_materials: BTreeSet<_> = primitives().map(|primitive| primitive.material).collect();
     let mut uses = BTreeSet::new();
     for &material in used_materials.iter().flatten() {
-        uses.extend(materials::image_uses(&source, material)?);
+        uses.extend(materials::texture_uses(item(&source.document.materials, "material", material)?));
     }
-    let images = images::read(&source, uses)?;
-    let pixels: u64 = images.iter().map(images::Encoded::pixel_count).sum();
-    progress.start(pixels + primitives().map(|primitive| work(&source, primitive)).sum::<u64>());
-    let textures = images::decode(images, progress)?;
+    let images = Images::read(&source, uses)?;
+    progress.start(images.pixel_count() + primitives().map(|primitive| work(&source, primitive)).sum::<u64>());
+    let textures = images.decode(&source)?;
 
     let (mut materials, mut bakes, default) = (BTreeMap::new(), HashMap::new(), schema::Material::default());
     for index in used_materials {
@@ -112,11 +115,13 @@ fn import(bytes: &[u8], folder: Option<&Path>, progress: &Progress) -> Result<Mo
         materials.insert(index, Asset::new(materials::convert(&source, given, &textures, &mut bakes)?));
     }
     let drawables = drawables(&source, &meshes, &levels, &materials)?;
-    let mut model = Model::from_nodes(nodes::convert(&source, &hierarchy, &drawables)?);
-    if !model.bounds().size().is_finite() {
+    let mut nodes = nodes::convert(&source, &hierarchy, &drawables)?;
+    let recentred = recentre::recentre(&source, &mut nodes, &hierarchy.is_used)?;
+    let mut model = Model::from_nodes(nodes, recentred.origin);
+    if !model.bounds().size().is_finite() || !recentred.origin.is_finite() {
         return Err(invalid("its size", "its transforms multiply to more than a number holds"));
     }
-    model.clips = clips::convert(&source, &model.nodes)?;
+    model.clips = clips::convert(&source, &model.nodes, &hierarchy.is_used, &recentred.shifts)?;
     model.warnings = source.take_warnings();
     progress.check()?;
     progress.finish();
@@ -148,6 +153,7 @@ fn drawables(
 ) -> Result<BTreeMap<usize, Drawable>> {
     let (mut drawables, mut known) = (BTreeMap::new(), HashMap::new());
     let coarse = levels.meshes();
+    let skinned: BTreeSet<_> = source.document.nodes.iter().filter_map(|node| node.skin.and(node.mesh)).collect();
     for &index in coarse.iter().chain(meshes.difference(&coarse)) {
         let mut parts = Vec::new();
         for (place, given) in source.document.meshes[index].primitives.iter().enumerate() {
@@ -160,7 +166,9 @@ fn drawables(
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
                     let what = format!("primitive {place} of mesh {index}");
-                    let mesh = match primitive::mesh(source, &what, given, normal_map)? {
+                    let uv_sets = [0, 1].map(|set| material.maps().into_iter().flatten().any(|map| map.uv_set == set));
+                    let needs = Needs { normal_map, uv_sets, skin: skinned.contains(&index) };
+                    let mesh = match primitive::mesh(source, &what, given, needs)? {
                         Some(mesh) if levels.has_levels(index) => {
                             Some(levels.attach(mesh, material, (index, place), source, &drawables))
                         }

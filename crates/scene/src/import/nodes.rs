@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3, Mat4, Quat, Vec3, Vec4};
+use glam::{Affine3A, DAffine3, DMat4, DQuat, DVec3, DVec4, Mat3, Mat4, Quat, Vec3, Vec4};
 
-use super::error::{Result, invalid, item};
+use super::error::{Result, invalid};
 use super::hierarchy::Hierarchy;
+use super::json::item;
 use super::schema;
 use super::source::Source;
 use crate::model::{Node, NodeSkin};
@@ -29,12 +30,15 @@ pub(super) fn convert(
     let mut nodes = Vec::with_capacity(document.nodes.len());
     for (index, given) in document.nodes.iter().enumerate() {
         let what = format_args!("node {index}");
-        let transform =
-            transform(source, given).ok_or_else(|| invalid(what, "a number of its transform is too large"))?;
+        let transform = match hierarchy.is_used[index] {
+            true => transform(source, given).ok_or_else(|| invalid(what, "a number of its transform is too large"))?,
+            false => Transform::IDENTITY,
+        };
         let rest = NodePose { transform, weights: Vec::new() };
         let mut node = Node { name: given.name.clone(), parent: hierarchy.parents[index], rest, ..Node::default() };
-        if let Some(lit) = given.extensions.punctual.as_ref().filter(|_| hierarchy.is_shown[index]) {
-            node.light = Some(light(item(&document.extensions.punctual.lights, "light", lit.light)?, lit.light)?);
+        node.is_hidden = given.extensions.visibility.visible == Some(false);
+        if let Some(lit) = given.extensions.punctual.light.filter(|_| hierarchy.is_shown[index]) {
+            node.light = Some(light(item(&document.extensions.punctual.lights, "light", lit)?, lit)?);
         }
         if let Some((&mesh, drawable)) =
             given.mesh.filter(|_| hierarchy.is_shown[index]).and_then(|mesh| drawables.get_key_value(&mesh))
@@ -67,7 +71,7 @@ pub(super) fn convert(
 fn transform(source: &Source<'_>, node: &schema::Node) -> Option<Transform> {
     let transform = match &node.matrix {
         Some(matrix) => {
-            let matrix = Mat4::from_cols_array(matrix);
+            let matrix = DMat4::from_cols_array(matrix).as_mat4();
             let transform = decompose(&matrix);
             let tolerance = transform.scale.abs().max_element() * SKEW_TOLERANCE;
             if !Mat3::from(transform.to_affine().matrix3).abs_diff_eq(Mat3::from_mat4(matrix), tolerance) {
@@ -76,12 +80,28 @@ fn transform(source: &Source<'_>, node: &schema::Node) -> Option<Transform> {
             transform
         }
         None => Transform {
-            translation: node.translation.into(),
-            rotation: Quat::from_vec4(node.rotation.map_or(Vec4::W, Vec4::from).normalize_or(Vec4::W)),
-            scale: node.scale.map_or(Vec3::ONE, Vec3::from),
+            translation: DVec3::from(node.translation).as_vec3(),
+            rotation: rotation(node).as_quat(),
+            scale: scale(node).as_vec3(),
         },
     };
     transform.to_affine().is_finite().then_some(transform)
+}
+
+/// The node's transform at the file's own precision.
+pub(super) fn exact_transform(node: &schema::Node) -> DAffine3 {
+    match &node.matrix {
+        Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(matrix)),
+        None => DAffine3::from_scale_rotation_translation(scale(node), rotation(node), node.translation.into()),
+    }
+}
+
+fn rotation(node: &schema::Node) -> DQuat {
+    DQuat::from_vec4(node.rotation.map_or(DVec4::W, DVec4::from).normalize_or(DVec4::W))
+}
+
+fn scale(node: &schema::Node) -> DVec3 {
+    node.scale.map_or(DVec3::ONE, DVec3::from)
 }
 
 /// Unlike glam's, this takes a matrix that flattens an axis, as exporters write to hide a node or to make a decal.
@@ -105,10 +125,10 @@ fn decompose(matrix: &Mat4) -> Transform {
 
 fn convert_skin(source: &Source<'_>, skin: &schema::Skin) -> Result<NodeSkin> {
     skin.joints.iter().try_for_each(|&joint| item(&source.document.nodes, "node", joint).map(drop))?;
-    let inverse_bind = match skin.inverse_bind_matrices {
+    let matrices = skin.inverse_bind_matrices.map(|index| source.accessor(index)).transpose()?;
+    let inverse_bind = match matrices.filter(|matrices| matrices.count > 0) {
         None => vec![Affine3A::IDENTITY; skin.joints.len()].into(),
-        Some(index) => {
-            let matrices = source.accessor(index)?;
+        Some(matrices) => {
             if matrices.count < skin.joints.len() {
                 return Err(matrices.invalid(format!(
                     "it has {} matrices for {} joints",

@@ -5,6 +5,7 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 
 use super::accessor::Accessor;
 use super::error::{Result, invalid};
+use super::json::item;
 use super::schema::{Attributes, Primitive};
 use super::source::Source;
 use crate::tangents::unit_tangent;
@@ -12,6 +13,14 @@ use crate::{Aabb, Mesh, MeshData, MeshError, MorphTarget, Topology};
 
 /// The UVs that a normal map is read with: their set, and the bits of their transform, so that it can be a key.
 pub(super) type NormalMapUvs = (u8, [u32; 6]);
+
+/// What a primitive's material and node read of it. Any other attribute may be broken.
+#[derive(Clone, Copy)]
+pub(super) struct Needs {
+    pub(super) normal_map: Option<NormalMapUvs>,
+    pub(super) uv_sets: [bool; 2],
+    pub(super) skin: bool,
+}
 
 /// The attributes that came out of Draco, by name.
 pub(super) type Unpacked<'a> = Vec<(&'a str, Accessor<'a>)>;
@@ -27,13 +36,15 @@ struct Vertices<'a> {
     subset: Option<Vec<u32>>,
 }
 
-/// The primitive's mesh, or none where it has no positions, which glTF says to skip.
-pub(super) fn mesh(
-    source: &Source<'_>,
-    what: &str,
-    primitive: &Primitive,
-    normal_map: Option<NormalMapUvs>,
-) -> Result<Option<Mesh>> {
+/// The primitive's mesh, or none where it has no positions, which glTF says to skip, or no indices.
+pub(super) fn mesh(source: &Source<'_>, what: &str, primitive: &Primitive, needs: Needs) -> Result<Option<Mesh>> {
+    let is_empty =
+        |index: usize| item(&source.document.accessors, "accessor", index).is_ok_and(|given| given.count == 0);
+    if primitive.attributes.get("POSITION").is_none_or(|&index| is_empty(index))
+        || primitive.indices.is_some_and(is_empty)
+    {
+        return Ok(None);
+    }
     let mut vertices =
         Vertices { source, attributes: &primitive.attributes, unpacked: Vec::new(), count: 0, subset: None };
     let (mode, indices) = match &primitive.extensions.draco {
@@ -53,10 +64,10 @@ pub(super) fn mesh(
         None => source.spend(what, count, size_of::<u32>()).map(|()| (0..count as u32).collect())?,
     };
     let (topology, indices) = as_list(source, what, mode, indices)?;
-    let mut data = MeshData { topology, indices, ..vertices.read_all(&primitive.targets)? };
+    let mut data = MeshData { topology, indices, ..vertices.read_all(what, &primitive.targets, needs)? };
     data.check().map_err(|error| invalid(what, error))?;
     if topology == Topology::Triangles {
-        complete(source, what, &mut data, normal_map)?;
+        complete(source, what, &mut data, needs.normal_map)?;
     }
     // A mesh keeps a box for every joint up to the highest that it names.
     let highest_joint = data.joints.as_flattened().iter().max().copied().unwrap_or(0);
@@ -66,21 +77,21 @@ pub(super) fn mesh(
 
 /// Makes the normals and tangents that triangles lack.
 fn complete(source: &Source<'_>, what: &str, data: &mut MeshData, normal_map: Option<NormalMapUvs>) -> Result<()> {
-    // Either can give each corner a vertex of its own: all attributes, and three offsets for each target.
-    let vertex_bytes = size_of::<[Vec4; 6]>() + data.morph_targets.len() * size_of::<[Vec3; 3]>();
     if data.normals.is_empty() {
-        source.spend(what, data.indices.len(), vertex_bytes)?;
+        source.spend(what, data.indices.len(), vertex_bytes(data))?;
         data.fill_normals();
     }
     let needs_tangents = |&(set, _): &NormalMapUvs| data.tangents.is_empty() && !data.uvs[usize::from(set)].is_empty();
     if let Some((set, transform)) = normal_map.filter(needs_tangents) {
         source.spend(what, data.indices.len(), size_of::<Vec4>())?;
-        super::error::decoded(what, || {
-            data.fill_tangents(set.into(), Affine2::from_cols_array(&transform.map(f32::from_bits)));
-            Ok(())
-        })?;
+        data.fill_tangents(set.into(), Affine2::from_cols_array(&transform.map(f32::from_bits)));
     }
     Ok(())
+}
+
+/// The most that a vertex takes: all attributes, and three offsets for each target.
+pub(super) fn vertex_bytes(data: &MeshData) -> usize {
+    size_of::<[Vec4; 6]>() + data.morph_targets.len() * size_of::<[Vec3; 3]>()
 }
 
 /// Loops, strips and fans as lists, wound as glTF defines them. Indices past the last whole shape draw nothing in any
@@ -130,6 +141,9 @@ impl Vertices<'_> {
     }
 
     fn values<T: Pod>(&self, accessor: &Accessor<'_>) -> Result<Vec<T>> {
+        if accessor.count == 0 {
+            return Ok(Vec::new());
+        }
         if accessor.count != self.count {
             return Err(accessor.invalid(format!("it has {} elements for {} vertices", accessor.count, self.count)));
         }
@@ -141,23 +155,32 @@ impl Vertices<'_> {
         self.with(name, |accessor| self.values(accessor)).map(Option::unwrap_or_default)
     }
 
+    /// An attribute that is not needed is left out, with a warning, where it is broken.
+    fn unless_unneeded<T: Default>(&self, is_needed: bool, name: &str, what: &str, outcome: Result<T>) -> Result<T> {
+        if is_needed {
+            return outcome;
+        }
+        self.source.optional(format_args!("{name} of {what}"), outcome).map(Option::unwrap_or_default)
+    }
+
     /// Exporters write zero normals and NaN UVs on collapsed triangles. One such number would spread through a
     /// renderer's history, so they are mended here.
-    fn read_all(&self, targets: &[Attributes]) -> Result<MeshData> {
+    fn read_all(&self, what: &str, targets: &[Attributes], needs: Needs) -> Result<MeshData> {
         let normals: Vec<_> =
             self.read("NORMAL")?.into_iter().map(|normal: Vec3| normal.normalize_or(Vec3::Y)).collect();
-        let tangents =
-            self.read("TANGENT")?.into_iter().zip(&normals).map(|(tangent, &normal)| unit_tangent(tangent, normal));
-        let uvs = |name| self.read::<Vec2>(name).map(finite);
+        // Tangents can be made anew.
+        let tangents = self.unless_unneeded(false, "TANGENT", what, self.read("TANGENT"))?;
+        let tangents = tangents.into_iter().zip(&normals).map(|(tangent, &normal)| unit_tangent(tangent, normal));
+        let uvs = |name, is_needed| self.unless_unneeded(is_needed, name, what, self.read::<Vec2>(name).map(finite));
         let colors = self.with("COLOR_0", |colors| match colors.width {
             3 => Ok(self.values(colors)?.into_iter().map(|color: Vec3| color.extend(1.0)).collect()),
             _ => self.values::<Vec4>(colors),
         })?;
-        let (joints, weights) = self.influences()?;
+        let (joints, weights) = self.unless_unneeded(needs.skin, "the skinning", what, self.influences())?;
         Ok(MeshData {
             positions: self.read("POSITION")?,
             tangents: tangents.collect(),
-            uvs: [uvs("TEXCOORD_0")?, uvs("TEXCOORD_1")?],
+            uvs: [uvs("TEXCOORD_0", needs.uv_sets[0])?, uvs("TEXCOORD_1", needs.uv_sets[1])?],
             colors: finite(colors.unwrap_or_default()),
             morph_targets: targets.iter().map(|target| self.morph_target(target)).collect::<Result<_>>()?,
             normals,

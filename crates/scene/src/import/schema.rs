@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::json::{List, or_absent};
 use crate::motion::clip::Interpolation;
 
 /// Structs in glTF's camel case, whose fields may all be absent.
@@ -22,7 +23,7 @@ macro_rules! lenient {
 /// Structs in glTF's camel case, whose fields must be there unless they say otherwise.
 macro_rules! strict {
     ($($(#[$more:meta])* $name:ident { $($(#[$field_meta:meta])* $field:ident: $kind:ty,)* })*) => {$(
-        #[derive(Debug, Deserialize)]
+        #[derive(Debug, Default, Deserialize)]
         #[serde(rename_all = "camelCase")]
         $(#[$more])*
         pub(super) struct $name { $($(#[$field_meta])* pub(super) $field: $kind,)* }
@@ -35,7 +36,9 @@ lenient! {
     /// Read first and alone, since another version or a required extension can give the rest another form.
     Preamble {
         asset: Option<AssetInfo>,
+        #[serde(deserialize_with = "or_absent")]
         extensions_used: Vec<String>,
+        #[serde(deserialize_with = "or_absent")]
         extensions_required: Vec<String>,
         nodes: Option<Counted>,
     }
@@ -47,19 +50,21 @@ lenient! {
         version: serde_json::Value,
     }
     Document {
+        #[serde(deserialize_with = "or_absent")]
         scene: Option<usize>,
-        scenes: Vec<Scene>,
-        nodes: Vec<Node>,
-        meshes: Vec<Mesh>,
-        skins: Vec<Skin>,
-        animations: Vec<Animation>,
-        materials: Vec<Material>,
-        textures: Vec<Texture>,
-        samplers: Vec<Sampler>,
-        images: Vec<Image>,
-        accessors: Vec<Accessor>,
-        buffer_views: Vec<View>,
-        buffers: Vec<Buffer>,
+        scenes: List<Scene>,
+        nodes: List<Node>,
+        meshes: List<Mesh>,
+        skins: List<Skin>,
+        animations: List<Animation>,
+        materials: List<Material>,
+        textures: List<Texture>,
+        samplers: List<Sampler>,
+        images: List<Image>,
+        accessors: List<Accessor>,
+        buffer_views: List<View>,
+        buffers: List<Buffer>,
+        #[serde(deserialize_with = "or_absent")]
         extensions: DocumentExtensions,
     }
     DocumentExtensions {
@@ -67,7 +72,7 @@ lenient! {
         punctual: Lights,
     }
     Lights {
-        lights: Vec<Light>,
+        lights: List<Light>,
     }
     Spot {
         inner_cone_angle: f32,
@@ -79,10 +84,10 @@ lenient! {
     Node {
         name: Option<String>,
         children: Vec<usize>,
-        matrix: Option<Box<[f32; 16]>>,
-        translation: [f32; 3],
-        rotation: Option<[f32; 4]>,
-        scale: Option<[f32; 3]>,
+        matrix: Option<Box<[f64; 16]>>,
+        translation: [f64; 3],
+        rotation: Option<[f64; 4]>,
+        scale: Option<[f64; 3]>,
         mesh: Option<usize>,
         skin: Option<usize>,
         weights: Vec<f32>,
@@ -91,9 +96,17 @@ lenient! {
     }
     NodeExtensions {
         #[serde(rename = "KHR_lights_punctual")]
-        punctual: Option<NodeLight>,
+        punctual: NodeLight,
         #[serde(rename = "MSFT_lod")]
         lod: NodeLevels,
+        #[serde(rename = "KHR_node_visibility")]
+        visibility: Visibility,
+    }
+    NodeLight {
+        light: Option<usize>,
+    }
+    Visibility {
+        visible: Option<bool>,
     }
     NodeLevels {
         ids: Vec<usize>,
@@ -120,8 +133,8 @@ lenient! {
     }
     Animation {
         name: Option<String>,
-        channels: Vec<Channel>,
-        samplers: Vec<AnimationSampler>,
+        channels: List<Channel>,
+        samplers: List<AnimationSampler>,
     }
     Material {
         pbr_metallic_roughness: MetallicRoughness,
@@ -158,6 +171,13 @@ lenient! {
         specular_factor: Option<[f32; 3]>,
         glossiness_factor: Option<f32>,
         specular_glossiness_texture: Option<TextureInfo>,
+    }
+    TextureInfo {
+        index: Option<usize>,
+        tex_coord: usize,
+        scale: Option<f32>,
+        strength: Option<f32>,
+        extensions: TextureInfoExtensions,
     }
     TextureInfoExtensions {
         #[serde(rename = "KHR_texture_transform")]
@@ -209,9 +229,6 @@ strict! {
         #[serde(default)]
         spot: Spot,
     }
-    NodeLight {
-        light: usize,
-    }
     #[derive(PartialEq, Eq, Hash)]
     Draco {
         buffer_view: usize,
@@ -230,15 +247,6 @@ strict! {
         output: usize,
         #[serde(default)]
         interpolation: Interpolation,
-    }
-    TextureInfo {
-        index: usize,
-        #[serde(default)]
-        tex_coord: usize,
-        scale: Option<f32>,
-        strength: Option<f32>,
-        #[serde(default)]
-        extensions: TextureInfoExtensions,
     }
     Accessor {
         buffer_view: Option<usize>,
@@ -303,9 +311,10 @@ impl<'de> Deserialize<'de> for Counted {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum LightKind {
+    #[default]
     Directional,
     Point,
     Spot,
@@ -320,9 +329,10 @@ pub(super) enum AlphaMode {
     Blend,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub(super) enum Shape {
+    #[default]
     Scalar,
     Vec2,
     Vec3,

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::container::Container;
-use super::error::{ImportError, Result, invalid, item, within_limit};
+use super::error::{ImportError, Result, invalid, within_limit};
+use super::json::item;
 use super::schema::Document;
 use super::{Progress, uri};
 use crate::limits::{MAX_FILE_BYTES, MAX_MODEL_BYTES};
@@ -23,14 +24,10 @@ pub(super) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub(super) fn new(container: &'a Container<'a>, folder: Option<&'a Path>, progress: &'a Progress) -> Result<Self> {
+    pub(super) fn new(container: &'a Container<'a>, folder: Option<&'a Path>, progress: &'a Progress) -> Self {
         let document = &container.document;
-        for (index, buffer) in document.buffers.iter().enumerate() {
-            let what = uri::describe("buffer", index, buffer.uri.as_deref());
-            within_limit(format_args!("the size in bytes of {what}"), buffer.byte_length, MAX_FILE_BYTES)?;
-        }
         let ignored = |name: &String| format!("the extension {} is not supported, and is ignored", name.escape_debug());
-        Ok(Self {
+        Self {
             document,
             progress,
             folder,
@@ -40,7 +37,7 @@ impl<'a> Source<'a> {
             unpacked_views: vec![OnceCell::new(); document.buffer_views.len()],
             spent: Cell::new(0),
             warnings: RefCell::new(container.ignored.iter().map(ignored).collect()),
-        })
+        }
     }
 
     /// Counts memory against the model's limit. Call it before allocating.
@@ -53,6 +50,17 @@ impl<'a> Source<'a> {
         self.warnings.borrow_mut().insert(warning.into());
     }
 
+    /// What the model can do without: where it is broken, a warning says that `what` is left out.
+    pub(super) fn optional<T>(&self, what: impl std::fmt::Display, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error) if error.is_local() => {
+                self.warn(&format!("{what} is left out, since {error}"));
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
     pub(super) fn take_warnings(&self) -> Vec<String> {
         self.warnings.take().into_iter().collect()
     }
@@ -60,11 +68,14 @@ impl<'a> Source<'a> {
     fn buffer(&self, index: usize) -> Result<&[u8]> {
         let buffer = item(&self.document.buffers, "buffer", index)?;
         let what = || uri::describe("buffer", index, buffer.uri.as_deref());
-        let bytes = match (&buffer.uri, self.binary) {
+        within_limit(format_args!("the size in bytes of {}", what()), buffer.byte_length, MAX_FILE_BYTES)?;
+        let bytes = match (buffer.uri.as_ref().filter(|uri| !uri.is_empty()), self.binary) {
             (Some(uri), _) => filled(&self.buffers[index], || {
                 self.progress.check()?;
                 self.spend(what(), buffer.byte_length as usize, 1)?;
-                uri::read(&what(), uri, self.folder, buffer.byte_length)
+                // Each image in a missing buffer asks for it again, and must not count it again.
+                let bytes = uri::read(&what(), uri, self.folder, buffer.byte_length);
+                bytes.inspect_err(|_| self.spent.set(self.spent.get() - buffer.byte_length))
             })?,
             (None, Some(binary)) if index == 0 => binary,
             (None, _) => return Err(invalid(what(), "it has no URI, and is not a GLB's binary chunk")),

@@ -27,7 +27,7 @@ fn integers_may_be_written_as_decimals() {
     gltf.json["accessors"][0]["count"] = 3.0.into();
     assert_eq!(gltf.instance().mesh.triangle_count(), 1);
     gltf.json["accessors"][0]["count"] = 2.5.into();
-    crate::support::assert_says(&gltf.refusal(), &["2.5", "line 1"]);
+    crate::support::assert_says(&gltf.refusal(), &["2.5", "accessor 0"]);
 }
 
 #[test]

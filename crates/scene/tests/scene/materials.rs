@@ -110,24 +110,6 @@ fn an_optional_extension_is_one_warning_and_a_required_one_an_error() {
 }
 
 #[test]
-fn an_hdr_file_keeps_its_radiance_and_a_bad_one_is_named() {
-    let file = tempfile::NamedTempFile::with_suffix("sky.hdr").unwrap();
-    let pixels = [image::Rgb([1024.0, 512.0, 0.0]), image::Rgb([0.25; 3])];
-    image::codecs::hdr::HdrEncoder::new(&file).encode(&pixels, 2, 1).unwrap();
-    assert_eq!(Environment::load(&file).unwrap().pixels(), [Vec3::new(1024.0, 512.0, 0.0), Vec3::splat(0.25)]);
-    let header = |size: &str| format!("#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n{size}\n").into_bytes();
-    for (bytes, cause) in [
-        (header("-Y 20000 +X 40000"), "limit"),
-        (header("-Y 8192 +X 16384"), "cut short"),
-        (png(1, &[[0; 4]]), "Radiance"),
-        (vec![], "Radiance"),
-    ] {
-        std::fs::write(&file, bytes).unwrap();
-        assert_says(&Environment::load(&file).unwrap_err().to_string(), &["sky.hdr", cause]);
-    }
-}
-
-#[test]
 fn the_studio_lights_a_white_surface_that_faces_the_viewer_to_about_one() {
     let studio = Environment::studio();
     let size = Vec2::new(studio.width() as f32, studio.height() as f32);

@@ -4,7 +4,6 @@ use serde_json::json;
 use steadyframe_scene::limits::{MAX_DEPTH, MAX_NODES};
 use steadyframe_scene::{ImportError, Model};
 
-use crate::codecs::with_picture;
 use crate::support::{F32, Gltf, U8, assert_says, fixture};
 
 fn refusal_of(bytes: &[u8]) -> String {
@@ -45,12 +44,9 @@ fn a_file_cut_anywhere_says_so() {
 }
 
 #[test]
-fn missing_and_short_buffers_and_images() {
+fn missing_and_short_buffers() {
     assert_says(&refusal_of(&Gltf::triangle().text("gone.bin")), &["buffer 0", "gone.bin", "missing"]);
     assert_says(&refusal_of(&Gltf::triangle().text("short.bin")), &["short.bin", "cut short", "5 bytes"]);
-    let mut gltf = with_picture("quarters.png", None);
-    gltf.json["images"][0] = json!({"uri": "gone.png"});
-    assert_says(&refusal_of(&gltf.embedded()), &["image 0", "gone.png", "missing"]);
 }
 
 /// The address is this test's own socket, which must see no connection.

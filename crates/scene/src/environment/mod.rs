@@ -1,20 +1,28 @@
 //! The light that arrives from all around.
 
+#[cfg(feature = "exr")]
+mod open_exr;
+mod radiance;
+
 use std::f32::consts::{PI, TAU};
 use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
-use image::codecs::hdr::HdrDecoder;
-use image::{DynamicImage, ImageDecoder};
 
-use crate::{Asset, Texture, file};
+use crate::{Asset, file, picture};
 
 /// The studio's width. Its softest edge spans two pixels at this size; less shows steps in a mirror, and more only slows
 /// the start.
 const STUDIO_WIDTH: u32 = 256;
 
-/// The largest finite half float. Renderers keep radiance in those, and an infinity would spread through their filters.
-const MAX_RADIANCE: f32 = 65_504.0;
+/// A thousand times the noon sun in cd/m², so no real picture is clipped. Sums of far more would overflow.
+const MAX_RADIANCE: f32 = 1e12;
+/// The largest finite half float. An infinity in a file is a value that overflowed one.
+const MAX_HALF: f32 = 65_504.0;
+
+const EXR_MAGIC: &[u8] = b"\x76\x2f\x31\x01";
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// Linear radiance in an equirectangular picture: +Y is the top row, and −Z the middle with +X to its right.
 #[derive(Clone, Debug)]
@@ -37,7 +45,7 @@ pub struct EnvironmentLight {
 
 /// Why a file is not an environment.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot load the environment {}: {cause}. Give an equirectangular Radiance (.hdr) picture", path.display())]
+#[error("cannot load the environment {}: {cause}. Give an equirectangular Radiance (.hdr) or OpenEXR picture", path.display())]
 pub struct EnvironmentError {
     /// The file.
     pub path: PathBuf,
@@ -46,23 +54,42 @@ pub struct EnvironmentError {
 }
 
 impl Environment {
-    /// Reads a Radiance `.hdr` file.
+    /// Reads a Radiance `.hdr` or an OpenEXR file, whatever its name.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, EnvironmentError> {
         let path = path.as_ref();
-        Self::read(path).map_err(|cause| EnvironmentError { path: path.into(), cause })
+        let bytes =
+            file::read(path, u64::MAX).map_err(|cause| EnvironmentError { path: path.into(), cause: cause.into() })?;
+        Self::from_bytes(path, &bytes)
     }
 
-    fn read(path: &Path) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
-        let bytes = file::read(path, u64::MAX)?;
-        let decoder = HdrDecoder::new_nonstrict(bytes.as_slice())?;
-        let (width, height) = decoder.dimensions();
-        Texture::check_size(width, height)?;
-        // A run covers at most 127 values of one channel in two bytes, so a shorter file cannot be whole.
-        if (bytes.len() as u64) < u64::from(width) * u64::from(height) / 16 {
-            return Err(format!("it is cut short: {} bytes cannot hold {width}×{height} pixels", bytes.len()).into());
+    /// Reads the bytes of such a file. `name` is for messages.
+    pub fn from_bytes(name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, EnvironmentError> {
+        // The decoders are other crates', and some overflow on damaged data.
+        let outcome = std::panic::catch_unwind(|| Self::decode(bytes));
+        let outcome = outcome.unwrap_or_else(|_| Err("its compressed data is damaged".into()));
+        outcome.map_err(|cause| EnvironmentError { path: name.as_ref().into(), cause })
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, Cause> {
+        if bytes.starts_with(EXR_MAGIC) {
+            #[cfg(feature = "exr")]
+            return open_exr::read(bytes);
+            #[cfg(not(feature = "exr"))]
+            return Err("it is an OpenEXR picture, and steadyframe-scene was built without the feature `exr`".into());
         }
-        let picture = DynamicImage::from_decoder(decoder)?.into_rgb32f();
-        Ok(Self { width, height, pixels: picture.pixels().map(|pixel| displayable(pixel.0.into())).collect() })
+        if radiance::is_radiance(bytes) {
+            return radiance::read(bytes);
+        }
+        Err(format!("it is {}", picture::describe(bytes)).into())
+    }
+
+    fn from_pixels(width: u32, height: u32, pixels: impl Iterator<Item = Vec3>) -> Self {
+        let mend = |value: f32| match value {
+            f32::INFINITY => MAX_HALF,
+            0.0.. => value.min(MAX_RADIANCE),
+            _ => 0.0,
+        };
+        Self { width, height, pixels: pixels.map(|pixel| pixel.map(mend)).collect() }
     }
 
     /// An environment from the radiance in each direction, `width` by half that.
@@ -71,7 +98,7 @@ impl Environment {
         let height = width / 2;
         let size = Vec2::new(width as f32, height as f32);
         let centers = (0..height).flat_map(|y| (0..width).map(move |x| (Vec2::new(x as f32, y as f32) + 0.5) / size));
-        Self { width, height, pixels: centers.map(|uv| displayable(radiance(Self::direction(uv)))).collect() }
+        Self::from_pixels(width, height, centers.map(|uv| radiance(Self::direction(uv))))
     }
 
     /// The same radiance from everywhere: a furnace.
@@ -116,14 +143,10 @@ impl Environment {
         self.height
     }
 
-    /// Rows from the top. Every value is from 0 to 65,504, so it fits a half float.
+    /// Rows from the top. Every value is from 0 to 10¹², so a sun can be too bright for a half float.
     pub fn pixels(&self) -> &[Vec3] {
         &self.pixels
     }
-}
-
-fn displayable(radiance: Vec3) -> Vec3 {
-    radiance.map(|value| if value > 0.0 { value.min(MAX_RADIANCE) } else { 0.0 })
 }
 
 impl EnvironmentLight {
