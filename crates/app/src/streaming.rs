@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use steadyframe_core::{FrameTime, JobStep, Permit, Span};
 use steadyframe_render::Renderer;
-use steadyframe_scene::{Entity, MeshData, Model, Scene, Transform};
+use steadyframe_scene::{Entity, MeshData, Model, PixelFormat, Scene, Transform};
 
 use crate::callbacks::CancelOnDrop;
 use crate::jobs::{Load, preload};
@@ -265,7 +265,7 @@ fn upload(app: &App, model: Model) -> Stage {
     Stage::Uploading(CancelOnDrop(app.spawn_job("streaming", job)))
 }
 
-/// As the scene holds them, which is no less than the renderer's packed copies take.
+/// No less than the renderer's packed and compressed copies take.
 fn gpu_bytes(model: &Model) -> u64 {
     let (mut counted, mut bytes) = (HashSet::new(), 0);
     let levels = model.parts().flat_map(|part| {
@@ -277,7 +277,9 @@ fn gpu_bytes(model: &Model) -> u64 {
             bytes += mesh_bytes(mesh);
         }
         for map in material.maps().into_iter().flatten().filter(|map| counted.insert(map.texture.id())) {
-            bytes += map.texture.levels().iter().map(|level| level.pixels.len()).sum::<usize>();
+            // Every GPU has a block format, and none is larger than BC7.
+            let format = map.texture.best_format(u32::MAX, |format| format == PixelFormat::Bc7);
+            bytes += map.texture.byte_count_in(format, u32::MAX) as usize;
         }
     }
     bytes as u64

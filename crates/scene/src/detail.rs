@@ -78,6 +78,8 @@ mod generate {
     /// The most that one level adds to the error, as a share of the mesh's size. More is seen only on a mesh of under
     /// ten pixels.
     const MOST_ERROR: f32 = 0.1;
+    /// meshoptimizer's time is quadratic in the triangles that meet at a point. A sphere's pole has a few hundred.
+    const MOST_AT_A_POINT: usize = 1024;
     /// meshoptimizer's advice for normals and colours is about 1, and for UVs from 10. Lower lets shading and textures
     /// slide at a switch; higher keeps fine levels for longer.
     const WEIGHTS: [f32; 11] = [0.5, 0.5, 0.5, 10.0, 10.0, 10.0, 10.0, 1.0, 1.0, 1.0, 1.0];
@@ -87,9 +89,9 @@ mod generate {
         /// for a million triangles, so call it off the loop's thread. Import does so for you.
         ///
         /// Open borders stay in place, so neighbouring meshes do not crack. A mesh with a skin or morph targets gets no
-        /// levels, because the error in its poses is unknown.
+        /// levels, because the error in its poses is unknown. Nor does one with a fan of over a thousand triangles.
         pub fn with_generated_levels(self) -> Self {
-            if !self.joints.is_empty() || !self.morph_targets.is_empty() {
+            if !self.joints.is_empty() || !self.morph_targets.is_empty() || self.has_crowded_point() {
                 return self;
             }
             let mut levels: Vec<DetailLevel> = Vec::new();
@@ -99,6 +101,18 @@ mod generate {
                 levels.push(DetailLevel::new(mesh, (before + error).max(f32::MIN_POSITIVE)));
             }
             self.with_levels(levels)
+        }
+
+        fn has_crowded_point(&self) -> bool {
+            let mut corners = vec![0; self.positions.len()];
+            self.indices.iter().for_each(|&index| corners[index as usize] += 1);
+            let mut by_place = std::collections::HashMap::with_capacity(corners.len());
+            self.positions.iter().zip(corners).any(|(&position, count)| {
+                // Adding zero turns −0 into +0. A vertex that no triangle uses costs time too.
+                let sum = by_place.entry((position + 0.0).to_array().map(f32::to_bits)).or_insert(0);
+                *sum += usize::max(count, 1);
+                *sum > MOST_AT_A_POINT
+            })
         }
 
         fn simplified(&self) -> Option<(Self, f32)> {

@@ -50,7 +50,7 @@ pub use pick::{Hit, Ray};
 #[doc(hidden)]
 pub use ranges::RangeAllocator;
 pub use scene::{Drawable, Part, Scene, SceneError};
-pub use texture::{ColorSpace, MipLevel, Texture, TextureError, TextureFileError};
+pub use texture::{ColorSpace, MipLevel, PixelFormat, Texture, TextureError, TextureFileError};
 pub use transform::Transform;
 pub use writes::{PixelRect, WriteError, Writes, Written, WrittenPixels};
 pub use {glam, hecs, hecs::Entity};

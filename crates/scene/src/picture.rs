@@ -31,6 +31,16 @@ pub(crate) fn texture_format(bytes: &[u8]) -> Result<ImageFormat, String> {
     }
 }
 
+/// The size of a plain 2D picture in a KTX2 file, whose header is then known to be whole.
+pub(crate) fn ktx2_size(bytes: &[u8]) -> Result<[u32; 2], String> {
+    let header = bytes.first_chunk::<80>().ok_or("its KTX2 header is cut short")?;
+    // After the magic, the format and the type's size come the width, height, depth, layers and faces.
+    match bytemuck::pod_read_unaligned::<[u32; 5]>(&header[20..40]).map(u32::from_le) {
+        [width, height, 0, 0 | 1, 1] => Ok([width, height]),
+        _ => Err("it is a KTX2 volume, array or cube, not one picture".into()),
+    }
+}
+
 /// What the bytes are, to follow "it is".
 pub(crate) fn describe(bytes: &[u8]) -> String {
     let is_marked =

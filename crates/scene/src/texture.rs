@@ -1,10 +1,18 @@
-//! Decoded pixels with their mip chain.
+//! A texture's mip chain: decoded pixels, or a KTX2 file that stays compressed.
 
+#[cfg(feature = "ktx2")]
+mod astc;
+mod format;
+#[cfg(feature = "ktx2")]
+mod ktx2;
+
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use glam::Vec4;
 
+pub use self::format::PixelFormat;
 use crate::limits::MAX_TEXTURE_SIDE;
 use crate::picture;
 
@@ -24,15 +32,19 @@ pub struct MipLevel {
     pub width: u32,
     /// In pixels.
     pub height: u32,
-    /// RGBA8 with straight alpha, in tight rows from the top.
+    /// RGBA8 with straight alpha, in tight rows from the top; or rows of blocks, where a format was asked for.
     pub pixels: Vec<u8>,
 }
 
-/// RGBA8 pixels with every mip level down to 1×1.
+/// A picture with every mip level down to 1×1. One from a KTX2 file stays compressed, and any other is RGBA8.
 #[derive(Clone, Debug)]
 pub struct Texture {
     color_space: ColorSpace,
-    levels: Vec<MipLevel>,
+    size: [u32; 2],
+    /// Of a compressed texture, only once they are asked for.
+    levels: OnceLock<Vec<MipLevel>>,
+    #[cfg(feature = "ktx2")]
+    compressed: Option<ktx2::Compressed>,
 }
 
 /// Why pixels are not a texture.
@@ -49,7 +61,7 @@ pub enum TextureError {
 
 /// Why a file is not a texture.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot load the texture {}: {cause}. Give a PNG, JPEG or WebP picture", path.display())]
+#[error("cannot load the texture {}: {cause}. Give a PNG, JPEG, WebP or KTX2 picture", path.display())]
 pub struct TextureFileError {
     /// The file.
     pub path: PathBuf,
@@ -58,7 +70,7 @@ pub struct TextureFileError {
 }
 
 impl Texture {
-    /// Reads a PNG, JPEG or WebP file, whatever its name.
+    /// Reads a PNG, JPEG, WebP or KTX2 file, whatever its name.
     pub fn load(path: impl AsRef<Path>, color_space: ColorSpace) -> Result<Self, TextureFileError> {
         let path = path.as_ref();
         Self::read(path, color_space).map_err(|cause| TextureFileError { path: path.into(), cause })
@@ -66,6 +78,9 @@ impl Texture {
 
     fn read(path: &Path, color_space: ColorSpace) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
         let bytes = crate::file::read(path, u64::MAX)?;
+        if bytes.starts_with(picture::KTX2_MAGIC) {
+            return Ok(Self::from_ktx2(&bytes, color_space)?);
+        }
         let format = picture::texture_format(&bytes)?;
         let (width, height) = picture::reader(&bytes, format).into_dimensions()?;
         Self::check_size(width, height)?;
@@ -79,8 +94,30 @@ impl Texture {
             return Err(TextureError::Length(pixels.len()));
         }
         let top = MipLevel { width, height, pixels };
-        let levels = std::iter::successors(Some(top), |level| level.halved(color_space)).collect();
-        Ok(Self { color_space, levels })
+        let levels: Vec<_> = std::iter::successors(Some(top), |level| level.halved(color_space)).collect();
+        Ok(Self {
+            color_space,
+            size: [width, height],
+            levels: levels.into(),
+            #[cfg(feature = "ktx2")]
+            compressed: None,
+        })
+    }
+
+    #[cfg(feature = "ktx2")]
+    pub(crate) fn from_ktx2(bytes: &[u8], color_space: ColorSpace) -> Result<Self, String> {
+        let outcome = std::panic::catch_unwind(|| ktx2::read(bytes, color_space));
+        outcome.unwrap_or_else(|_| Err("its KTX2 data is damaged".into()))
+    }
+
+    #[cfg(not(feature = "ktx2"))]
+    pub(crate) fn from_ktx2(_: &[u8], _: ColorSpace) -> Result<Self, String> {
+        Err("it is KTX2, and steadyframe-scene was built without the feature `ktx2`".into())
+    }
+
+    #[cfg(feature = "ktx2")]
+    fn from_compressed(size: [u32; 2], compressed: ktx2::Compressed, color_space: ColorSpace) -> Self {
+        Self { color_space, size, levels: OnceLock::new(), compressed: Some(compressed) }
     }
 
     pub(crate) fn check_size(width: u32, height: u32) -> Result<(), TextureError> {
@@ -90,12 +127,12 @@ impl Texture {
 
     /// The top level's width.
     pub fn width(&self) -> u32 {
-        self.levels[0].width
+        self.size[0]
     }
 
     /// The top level's height.
     pub fn height(&self) -> u32 {
-        self.levels[0].height
+        self.size[1]
     }
 
     /// How the colours are encoded.
@@ -103,16 +140,74 @@ impl Texture {
         self.color_space
     }
 
-    /// All levels, largest first. Each side halves, rounding down, as on a GPU.
+    /// All levels as RGBA8, largest first. Each side halves, rounding down, as on a GPU. A compressed texture is decoded
+    /// by the first call, and keeps both forms from then on: [`levels_in`](Self::levels_in) keeps nothing.
     pub fn levels(&self) -> &[MipLevel] {
-        &self.levels
+        self.levels.get_or_init(|| self.transcoded(PixelFormat::Rgba8, 0).unwrap_or_default())
     }
 
-    /// The chain from the first level with no side over `max_side`: the texture scaled down for a smaller GPU.
+    /// The [`levels`](Self::levels) from the first with no side over `max_side`: the texture scaled down for a smaller GPU.
     pub fn levels_within(&self, max_side: u32) -> &[MipLevel] {
-        let too_large = self.levels.partition_point(|level| level.width.max(level.height) > max_side.max(1));
-        &self.levels[too_large..]
+        &self.levels()[self.levels_over(max_side)..]
     }
+
+    /// The format for a GPU with that limit on a side: the best block format that `has_format` accepts, else RGBA8.
+    pub fn best_format(&self, max_side: u32, has_format: impl Fn(PixelFormat) -> bool) -> PixelFormat {
+        let top = self.size.map(|side| (side >> self.levels_over(max_side)).max(1));
+        let is_whole_blocks = top.iter().all(|side| side.is_multiple_of(format::BLOCK_SIDE));
+        self.block_formats()
+            .iter()
+            .copied()
+            .find(|&format| is_whole_blocks && has_format(format))
+            .unwrap_or(PixelFormat::Rgba8)
+    }
+
+    /// [`levels_within`](Self::levels_within) in RGBA8, or in a format from [`best_format`](Self::best_format). `None`
+    /// for any other. Transcoding takes milliseconds a megapixel, so call it off the loop's thread.
+    pub fn levels_in(&self, format: PixelFormat, max_side: u32) -> Option<Cow<'_, [MipLevel]>> {
+        match (format, self.levels.get()) {
+            (PixelFormat::Rgba8, Some(_)) => Some(self.levels_within(max_side).into()),
+            _ => self.transcoded(format, self.levels_over(max_side)).map(Cow::Owned),
+        }
+    }
+
+    /// The bytes that [`levels_in`](Self::levels_in) gives, which is what a GPU holds.
+    pub fn byte_count_in(&self, format: PixelFormat, max_side: u32) -> u64 {
+        level_sizes(self.size).skip(self.levels_over(max_side)).map(|size| format.byte_count(size)).sum()
+    }
+
+    /// The bytes that the texture itself holds now.
+    pub fn byte_count(&self) -> usize {
+        let decoded = self.levels.get().into_iter().flatten().map(|level| level.pixels.len());
+        #[cfg(feature = "ktx2")]
+        let decoded = decoded.chain(self.compressed.as_ref().map(ktx2::Compressed::byte_count));
+        decoded.sum()
+    }
+
+    fn levels_over(&self, max_side: u32) -> usize {
+        level_sizes(self.size).take_while(|&[width, height]| width.max(height) > max_side.max(1)).count()
+    }
+
+    fn block_formats(&self) -> &[PixelFormat] {
+        #[cfg(feature = "ktx2")]
+        if let Some(compressed) = &self.compressed {
+            return &compressed.formats;
+        }
+        &[]
+    }
+
+    #[cfg_attr(not(feature = "ktx2"), expect(unused_variables))]
+    fn transcoded(&self, format: PixelFormat, skipped: usize) -> Option<Vec<MipLevel>> {
+        #[cfg(feature = "ktx2")]
+        if format == PixelFormat::Rgba8 || self.block_formats().contains(&format) {
+            return Some(self.compressed.as_ref()?.levels(self.size, skipped, format));
+        }
+        None
+    }
+}
+
+fn level_sizes(top: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
+    std::iter::successors(Some(top), |&size| (size != [1, 1]).then(|| size.map(|side| (side / 2).max(1))))
 }
 
 impl MipLevel {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 
 use steadyframe_core::Span;
-use steadyframe_scene::{AssetId, ColorSpace, Environment, Mesh, Texture, WeakAsset};
+use steadyframe_scene::{AssetId, Environment, Mesh, Texture, WeakAsset};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use super::environment::{GpuEnvironment, Prefilter};
 use super::mesh::{GpuMesh, Packed};
+use super::texture::Form;
 use crate::layouts::Layouts;
 use crate::make;
 
@@ -56,7 +57,7 @@ pub struct Upload<'a> {
     is_wanted: &'a dyn Fn() -> bool,
 }
 
-/// One level of a texture, in tight rows.
+/// One level of a texture, in tight rows of pixels or blocks.
 pub struct Level<'a> {
     pub size: [u32; 2],
     pub bytes: &'a [u8],
@@ -118,11 +119,8 @@ impl Upload<'_> {
     }
 
     fn map(&self, texture: &Texture) -> Option<wgpu::TextureView> {
-        let levels = texture.levels_within(self.device.limits().max_texture_dimension_2d);
-        let format = match texture.color_space() {
-            ColorSpace::Srgb => TextureFormat::Rgba8UnormSrgb,
-            ColorSpace::Linear => TextureFormat::Rgba8Unorm,
-        };
+        let Form { pixels, format, max_side } = Form::of(texture, self.device);
+        let levels = texture.levels_in(pixels, max_side)?;
         let levels: Vec<_> =
             levels.iter().map(|level| Level { size: [level.width, level.height], bytes: &level.pixels }).collect();
         self.texture(format, &levels)
@@ -134,10 +132,11 @@ impl Upload<'_> {
             mip_level_count: levels.len() as u32,
             ..make::texture("map", levels.first()?.size, 1, format, usage)
         });
+        let (block_width, block_height) = format.block_dimensions();
         // Bands of rows fill a slice, so that all the small levels share one.
         let (mut staged, mut bands) = (Vec::new(), Vec::new());
         for (mip_level, &Level { size: [width, height], bytes }) in (0..).zip(levels) {
-            let row = bytes.len() / height as usize;
+            let row = bytes.len() / height.div_ceil(block_height) as usize;
             let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
             let rows_per_band = (SLICE_BYTES / stride).max(1);
             for (y, band) in (0..).step_by(rows_per_band).zip(bytes.chunks(rows_per_band * row)) {
@@ -152,10 +151,15 @@ impl Upload<'_> {
                     wgpu::TexelCopyBufferLayout { offset, bytes_per_row: Some(stride as u32), rows_per_image: None },
                     wgpu::TexelCopyTextureInfo {
                         mip_level,
-                        origin: wgpu::Origin3d { x: 0, y, z: 0 },
+                        origin: wgpu::Origin3d { x: 0, y: y * block_height, z: 0 },
                         ..texture.as_image_copy()
                     },
-                    wgpu::Extent3d { width, height: (band.len() / row) as u32, depth_or_array_layers: 1 },
+                    // A copy covers whole blocks, even where the level's edge cuts them.
+                    wgpu::Extent3d {
+                        width: width.next_multiple_of(block_width),
+                        height: (band.len() / row) as u32 * block_height,
+                        depth_or_array_layers: 1,
+                    },
                 ));
                 if staged.len() >= SLICE_BYTES / 2 || mip_level as usize == levels.len() - 1 {
                     self.copy(&staged, |encoder, buffer| {

@@ -4,6 +4,7 @@ mod environment;
 mod loader;
 mod material;
 mod mesh;
+mod texture;
 mod uploads;
 mod writes;
 
@@ -161,8 +162,8 @@ impl Assets {
     ) -> Result<Option<wgpu::TextureView>, RenderError> {
         let (id, written) = (texture.id(), writes.and_then(|writes| writes.pixels(texture.id())));
         if !self.textures.contains_key(&id) {
-            let levels = texture.levels_within(self.limits.max_texture_dimension_2d);
-            let bytes = levels.iter().map(|level| level.pixels.len() as u64).sum();
+            let form = texture::Form::of(texture, &self.device);
+            let bytes = texture.byte_count_in(form.pixels, form.max_side);
             if written.is_none() {
                 self.uploads.order(id, bytes, Order::Texture(texture.downgrade()));
             }

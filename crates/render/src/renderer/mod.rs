@@ -118,6 +118,9 @@ impl Renderer {
                 | Features::INDIRECT_FIRST_INSTANCE
                 | Features::MULTISAMPLE_ARRAY
                 | Features::PIPELINE_CACHE
+                | Features::TEXTURE_COMPRESSION_ASTC
+                | Features::TEXTURE_COMPRESSION_BC
+                | Features::TEXTURE_COMPRESSION_ETC2
                 | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
             // The occlusion cull binds that many.
             limits: wgpu::Limits { max_storage_buffers_per_shader_stage: 7, ..basic.limits },

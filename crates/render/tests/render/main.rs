@@ -7,6 +7,7 @@
 mod added;
 mod anti_aliasing;
 mod changes;
+mod compressed;
 mod deform;
 mod detail;
 mod latch;

@@ -50,9 +50,9 @@ impl<'a> Images<'a> {
             let Some(texture) = source.optional("a map", item(&source.document.textures, "texture", index))? else {
                 continue;
             };
-            // A plain image comes first, as the one with the least loss.
+            // KTX2 comes first, since it stays compressed. Of the others, a plain image has lost the least.
             let basis = texture.extensions.basisu.source.filter(|_| cfg!(feature = "ktx2"));
-            let candidates = [texture.source, texture.extensions.webp.source, basis];
+            let candidates = [basis, texture.source, texture.extensions.webp.source];
             if candidates == [None; 3] {
                 source.warn(&format!("texture {index} has no image in a supported format, and is left out"));
             }
@@ -119,7 +119,7 @@ impl<'a> Encoded<'a> {
         };
         source.spend(&what, bytes.len(), 1)?;
         let (format, size) = if bytes.starts_with(KTX2_MAGIC) {
-            (None, super::ktx2::size(&what, &bytes)?)
+            (None, picture::ktx2_size(&bytes).map_err(|detail| unusable(&what, detail))?.into())
         } else {
             let format = picture::texture_format(&bytes).map_err(|detail| unusable(&what, detail))?;
             let header = || reader(&bytes, format).into_dimensions().map_err(|error| damaged(&what, format, error));
@@ -138,23 +138,21 @@ impl<'a> Encoded<'a> {
     fn decode(self, progress: &Progress) -> Result<Asset<Texture>> {
         progress.check()?;
         let what = &self.what;
-        let pixels = decoded(what, || match self.format {
-            Some(format) => Ok(reader(&self.bytes, format)
-                .decode()
-                .map_err(|error| damaged(what, format, error))?
-                .into_rgba8()
-                .into_raw()),
-            None => super::ktx2::pixels(what, &self.bytes),
-        })?;
-        progress.check()?;
-        let texture =
-            Texture::new(self.size.0, self.size.1, pixels, self.usage.1).map_err(|error| invalid(what, error))?;
+        let texture = match self.format {
+            Some(format) => {
+                let decode = || reader(&self.bytes, format).decode().map_err(|error| damaged(what, format, error));
+                let pixels = decoded(what, decode)?.into_rgba8().into_raw();
+                progress.check()?;
+                Texture::new(self.size.0, self.size.1, pixels, self.usage.1).map_err(|error| invalid(what, error))?
+            }
+            None => Texture::from_ktx2(&self.bytes, self.usage.1).map_err(|detail| unusable(what, detail))?,
+        };
         progress.advance(self.pixel_count())?;
         Ok(texture.into())
     }
 }
 
-pub(super) fn unusable(what: &str, detail: impl ToString) -> ImportError {
+fn unusable(what: &str, detail: impl ToString) -> ImportError {
     ImportError::Picture { what: what.into(), detail: detail.to_string() }
 }
 

@@ -9,7 +9,6 @@ mod error;
 mod hierarchy;
 mod images;
 mod json;
-mod ktx2;
 mod lod;
 mod materials;
 #[cfg(feature = "meshopt")]

@@ -4,11 +4,14 @@
 mod changes;
 mod clips;
 mod codecs;
+mod compressed;
 mod detail;
 mod entities;
 mod environments;
 mod fitting;
 mod geometry;
+#[cfg(feature = "ktx2")]
+mod ktx2_file;
 mod leniency;
 mod materials;
 mod mutation;
