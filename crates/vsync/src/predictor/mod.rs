@@ -1,19 +1,17 @@
 //! Turns what a window system has said into the times of the next frame. It reads no clock.
 
-mod counted;
-mod presented;
+mod reports;
 #[cfg(test)]
 mod tests;
+mod timer;
 
-use steadyframe_core::{Instant, Offer, Span, Take, TimeSource};
+use steadyframe_core::{Instant, Offer, Span, Take, TimeSource, is_period};
 
-use self::counted::Counted;
-use self::presented::Presented;
+use self::reports::Reports;
+use self::timer::Timer;
 
 /// Stands in for a period that nobody declares or measures: the commonest rate of monitors.
 const ASSUMED_PERIOD: Span = Span::from_nanos(16_666_667);
-/// Displays run at 24 to 500 Hz; the bounds leave room for 23.976 Hz, also when it is rounded down.
-const PERIODS: std::ops::RangeInclusive<Span> = Span::from_micros(1_940)..=Span::from_micros(43_500);
 /// With only an estimate, frames are offered this share of a period apart, so that a swapchain which throttles sets the
 /// pace. Windows declares 59 Hz for 59.94, which is 1.6% slow; lower wastes frames where nothing throttles.
 const ESTIMATE_PACE: f64 = 0.98;
@@ -27,8 +25,11 @@ const STALE: Span = Span::from_secs(2);
 
 #[derive(Debug, Default)]
 pub struct Predictor {
-    presented: Presented,
-    counted: Counted,
+    /// When the window's own frames were shown.
+    presented: Reports,
+    timer: Timer,
+    /// The refreshes that the window system counts, whose times may be a timer's.
+    counted: Reports,
     /// The whole refreshes that the compositor holds a frame for, beyond the counted one.
     held: u32,
     link: Option<(Schedule, Instant)>,
@@ -61,7 +62,7 @@ impl Schedule {
 
 impl Predictor {
     pub fn set_monitor(&mut self, period: Option<Span>) {
-        self.monitor = period.filter(|period| PERIODS.contains(period));
+        self.monitor = period.filter(|period| is_period(*period));
         // A window system that declares the period with each frame has told of the move already.
         if self.declared.is_none() && !self.system_says_variable {
             self.forget();
@@ -70,13 +71,13 @@ impl Predictor {
 
     pub fn set_variable(&mut self, variable: bool) {
         if std::mem::replace(&mut self.app_says_variable, variable) != variable {
-            self.presented = Presented::default();
+            (self.presented, self.timer) = Default::default();
         }
     }
 
     /// Drops all that the window system has said.
     pub fn forget(&mut self) {
-        (self.presented, self.counted) = Default::default();
+        (self.presented, self.timer, self.counted) = Default::default();
         (self.declared, self.system_says_variable) = (None, false);
     }
 
@@ -84,24 +85,28 @@ impl Predictor {
     pub fn declare(&mut self, period: Option<Span>) {
         self.system_says_variable = period.is_none();
         // Spacings from before a change of rate would overrule the new one.
-        if period.is_none_or(|period| PERIODS.contains(&period) && self.declared.replace(period) != Some(period)) {
-            self.presented = Presented::default();
+        if period.is_none_or(|period| is_period(period) && self.declared.replace(period) != Some(period)) {
+            (self.presented, self.timer) = Default::default();
         }
     }
 
     pub fn presented(&mut self, at: Instant, count: Option<u64>) {
-        self.presented.push(at, count, self.declared());
+        let declared = self.declared();
+        if let Some((spacing, declared)) = self.presented.push(at, count, declared).zip(declared) {
+            self.timer.push(spacing, declared);
+        }
     }
 
     pub fn refresh(&mut self, at: Instant, count: u64, held: u32, now: Instant) {
-        if (now - at).abs() <= STALE {
-            self.counted.push(count, at);
+        let is_repeat = self.counted.last().is_some_and(|(_, last)| last == Some(count));
+        if (now - at).abs() <= STALE && !is_repeat {
+            self.counted.push(at, Some(count), self.monitor);
             self.held = held;
         }
     }
 
     pub fn target(&mut self, at: Instant, period: Span, heard: Instant) {
-        if PERIODS.contains(&period) && (at - heard).abs() <= STALE {
+        if is_period(period) && (at - heard).abs() <= STALE {
             let lead = (at - heard - period).max(Span::ZERO);
             self.link = Some((Schedule { refresh: at, period, lead, source: TimeSource::Predicted }, heard));
         }
@@ -153,15 +158,16 @@ impl Predictor {
     }
 
     fn by_presents(&self) -> Option<Schedule> {
-        let (refresh, period) = self.presented.refresh().zip(self.presented.period().or(self.declared()))?;
+        let (shown, _) = self.presented.last()?;
+        let fitted = self.presented.grid().filter(|(_, period)| is_near(*period, self.declared()));
+        let by_timer = self.timer.interval().map(|interval| (shown, interval));
+        let (refresh, period) = by_timer.or(fitted).or(self.declared().map(|period| (shown, period)))?;
         Some(Schedule { refresh, period, lead: Span::ZERO, source: TimeSource::Feedback })
     }
 
     fn by_counter(&self) -> Option<Schedule> {
-        let (refresh, period) = self.counted.grid()?;
-        let is_ours = self.monitor.is_none_or(|monitor| (period.ratio(monitor) - 1.0).abs() <= OTHER_DISPLAY);
-        let schedule = Schedule { refresh, period, lead: period * self.held.into(), source: TimeSource::Feedback };
-        (is_ours && PERIODS.contains(&period)).then_some(schedule)
+        let (refresh, period) = self.counted.grid().filter(|(_, period)| is_near(*period, self.monitor))?;
+        Some(Schedule { refresh, period, lead: period * self.held.into(), source: TimeSource::Feedback })
     }
 
     fn rough_period(&self) -> Span {
@@ -171,4 +177,9 @@ impl Predictor {
     fn is_variable(&self) -> bool {
         self.app_says_variable || self.system_says_variable
     }
+}
+
+/// Whether a fitted period can be that of the display which declares one.
+fn is_near(period: Span, declared: Option<Span>) -> bool {
+    declared.is_none_or(|declared| (period.ratio(declared) - 1.0).abs() <= OTHER_DISPLAY)
 }

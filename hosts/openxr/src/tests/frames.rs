@@ -55,6 +55,20 @@ fn a_nonsense_prediction_never_goes_back_to_the_runtime() {
 }
 
 #[test]
+fn an_absurd_first_prediction_does_not_spoil_the_later_ones() {
+    for (converts, absurd) in [true, false].into_iter().flat_map(|it| [1, 1 << 60, i64::MAX].map(|time| (it, time))) {
+        let stage = Stage::new();
+        stage.script().lead.1 = converts;
+        stage.script().predictions = [absurd].into();
+        let mut app = App::on(stage.clone());
+        app.draw(10);
+        assert_eq!(ended_times(&stage)[3..], stage.script().predicted[3..], "{absurd}");
+        assert!(app.drawn[4..].iter().all(|frame| frame.delta == PERIOD), "{absurd}");
+        app.finish();
+    }
+}
+
+#[test]
 fn a_time_or_a_pose_that_the_runtime_refuses_costs_one_frame() {
     let faults = [Code::ERROR_TIME_INVALID, Code::ERROR_POSE_INVALID].map(|code| (Call::End, code));
     for fault in faults.into_iter().chain([(Call::Locate, Code::ERROR_TIME_INVALID)]) {
