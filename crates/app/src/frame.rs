@@ -32,8 +32,7 @@ impl App {
         let (time, head_time, pixels) = (frame.time(), frame.head_time(), frame.pixels());
         self.time = time;
         if self.eyes.is_empty() {
-            // An error comes back when the loop asks for them.
-            self.eyes = frame.host_mut().views(head_time).ok().flatten().unwrap_or_default();
+            self.eyes = frame.early_views().unwrap_or_default();
         }
         self.read_input(frame.host_mut().input(head_time));
         self.update(time)?;

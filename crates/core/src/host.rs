@@ -31,6 +31,11 @@ pub trait Host {
     /// Takes frame number `frame`. It blocks only where the runtime owns the wait.
     fn take(&mut self, frame: u64) -> Result<Take, HostError>;
 
+    /// While the open frame's target is not ready: the instant at which to acquire it all the same. The loop waits.
+    fn target_pending_until(&mut self) -> Option<Instant> {
+        None
+    }
+
     /// The open frame's target, or `None` if there is none to be had this time.
     fn acquire(&mut self, permit: &Permit) -> Result<Option<Self::Target>, HostError>;
 
@@ -68,8 +73,9 @@ pub trait Host {
     /// Hears that the GPU has finished a frame.
     fn gpu_finished(&mut self, _report: &GpuReport) {}
 
-    /// Offers the gate to a host that hears of the system's prohibition on another thread. One that answers `true`
-    /// closes and opens it itself; for the others the loop does, by their [`Status`].
+    /// Gives the host the loop's gate, which is closed. A host with a GPU attaches it to that. One that hears on another
+    /// thread that GPU work is forbidden answers `true`, and then opens and closes the gate itself. For the others the
+    /// loop does, by their [`Status`].
     fn keep_gate(&mut self, _gate: &Gate) -> bool {
         false
     }
@@ -210,7 +216,7 @@ pub struct Ending<'a> {
     pub posed: Instant,
     /// The picture, if its GPU work was submitted.
     pub drawn: Option<Drawn<'a>>,
-    /// Leave to use the GPU. A frame that was taken while paused has none, and was never acquired.
+    /// Permission to use the GPU. A frame that was taken while paused has none, and was never acquired.
     pub permit: Option<&'a Permit>,
 }
 

@@ -67,7 +67,7 @@ mod view;
 
 pub use clock::{ASSUMED_PERIOD, ClockInput, FrameClock, Reading, RefreshGrid, Refreshes, Tick, is_period};
 pub use fixed_step::{FixedStep, Steps};
-pub use frame_loop::{Frame, FrameLoop, LoopState, PoseClock, Step, Stop, Wait, stage};
+pub use frame_loop::{Frame, FrameLoop, Hosted, LoopState, PoseClock, Step, Stop, Wait, stage};
 pub use frame_time::{FrameTime, TimeSource};
 pub use gate::{Gate, Permit, Refused};
 pub use gpu_report::{GpuReport, MAX_PASSES, PassTimes};

@@ -16,6 +16,7 @@ use gate::{Gate, Refused};
 use loom::sync::Notify;
 use loom::sync::atomic::{AtomicBool, Ordering};
 use loom::thread::{JoinHandle, spawn};
+use steadyframe_core::Lifecycle;
 
 fn model(test: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();

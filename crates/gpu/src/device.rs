@@ -1,10 +1,10 @@
 //! The device, and the only way to its queue.
 
-use std::ops::Deref;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use steadyframe_core::Permit;
+use steadyframe_core::{Gate, Permit, Refused};
 
+use crate::queue::{GatedQueue, QueueGuard, QueueLock};
 use crate::{GpuError, Requirements, indirect, multiview, vulkan};
 
 /// An open GPU. Clones share it.
@@ -15,33 +15,20 @@ pub struct Gpu(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
-    queue: Mutex<wgpu::Queue>,
+    queue: GatedQueue,
     device: wgpu::Device,
     adapter: wgpu::Adapter,
     instance: wgpu::Instance,
     fault: Fault,
-    multiview: bool,
-    indirect_draws: bool,
+    probed: OnceLock<Probed>,
     nanos_per_tick: f32,
 }
 
-/// The queue, locked. Hold it only for the writes and the submit, as OpenXR's frame calls wait for it.
-#[derive(Debug)]
-pub struct QueueGuard<'a>(MutexGuard<'a, wgpu::Queue>);
-
-/// Keeps every thread off the queue, and gives no access to it.
-#[derive(Debug)]
-#[must_use = "the queue is locked only while this is held"]
-pub struct QueueLock<'a> {
-    _held: MutexGuard<'a, wgpu::Queue>,
-}
-
-impl Deref for QueueGuard<'_> {
-    type Target = wgpu::Queue;
-
-    fn deref(&self) -> &wgpu::Queue {
-        &self.0
-    }
+/// What the driver claims, and was seen to do.
+#[derive(Clone, Copy, Debug, Default)]
+struct Probed {
+    multiview: bool,
+    indirect_draws: bool,
 }
 
 impl Gpu {
@@ -69,7 +56,7 @@ impl Gpu {
 
     /// Wraps a device that was opened elsewhere, and takes over its error callbacks.
     ///
-    /// This submits a tiny probe and waits for it, so call it before anything else uses the queue. On Vulkan, enable
+    /// Keep no clone of `queue`: it would bypass the gate and the lock. On Vulkan, enable
     /// [`CALIBRATED_TIMESTAMPS`](crate::CALIBRATED_TIMESTAMPS) where the adapter has it.
     pub fn from_parts(
         instance: wgpu::Instance,
@@ -78,19 +65,9 @@ impl Gpu {
         queue: wgpu::Queue,
     ) -> Self {
         let fault = Fault::watch(&device);
-        let multiview = multiview::works(&device, &queue);
-        let indirect_draws = indirect::works(&device, &queue, multiview);
         let nanos_per_tick = queue.get_timestamp_period();
-        Self(Arc::new(Shared {
-            queue: Mutex::new(queue),
-            device,
-            adapter,
-            instance,
-            fault,
-            multiview,
-            indirect_draws,
-            nanos_per_tick,
-        }))
+        let (queue, probed) = (GatedQueue::new(queue), OnceLock::new());
+        Self(Arc::new(Shared { queue, device, adapter, instance, fault, probed, nanos_per_tick }))
     }
 
     fn open_best(
@@ -153,24 +130,44 @@ impl Gpu {
         self.0.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }
 
-    /// Whether one pass can draw both eyes. It was tried, since some drivers claim it and leave an eye blank.
+    /// Whether one pass can draw both eyes. Some drivers claim it and leave an eye blank, so the first call draws a
+    /// probe and waits for it: make it at start-up, without the queue's lock. Until the gate lets the probe through, the
+    /// answer is `false`.
     pub fn multiview(&self) -> bool {
-        self.0.multiview
+        self.probed().multiview
     }
 
-    /// Whether indirect draws with a first instance work. They were tried, since some drivers draw nothing.
+    /// A permit for work outside a frame. It comes from the gate of the loop that draws with this GPU, and is refused
+    /// while that is closed. With no loop, as for offscreen work, it is always given.
+    pub fn permit(&self) -> Result<Permit, Refused> {
+        self.0.queue.permit()
+    }
+
+    /// Makes `gate` guard this GPU until it shuts down. Hosts do so with their loop's gate. A GPU that no gate guards
+    /// also attaches the first loop whose permit it is given.
+    pub fn attach(&self, gate: &Gate) {
+        self.0.queue.attach(gate);
+    }
+
+    /// Whether indirect draws with a first instance work. Some drivers draw nothing, so they are probed
+    /// together with [`multiview`](Self::multiview).
     pub fn indirect_draws(&self) -> bool {
-        self.0.indirect_draws
+        self.probed().indirect_draws
     }
 
     /// Locks the queue for the holder of a permit. The lock is not reentrant.
-    pub fn queue<'a>(&'a self, _permit: &'a Permit) -> QueueGuard<'a> {
-        QueueGuard(lock(&self.0.queue))
+    ///
+    /// # Panics
+    ///
+    /// If the permit is not from [`Gpu::permit`] or from an [attached](Gpu::attach) gate.
+    #[track_caller]
+    pub fn queue<'a>(&'a self, permit: &'a Permit) -> QueueGuard<'a> {
+        self.0.queue.open(permit)
     }
 
     /// Keeps others off the queue, for a runtime call that uses it. The lock is not reentrant.
     pub fn lock_queue(&self) -> QueueLock<'_> {
-        QueueLock { _held: lock(&self.0.queue) }
+        self.0.queue.lock()
     }
 
     /// The loss of the device if it is lost, else the first error that it had. A fault stays.
@@ -183,6 +180,16 @@ impl Gpu {
         let waited = self.0.device.poll(wgpu::PollType::wait_indefinitely());
         self.check()?;
         waited.map(drop).map_err(|error| GpuError::Lost(error.to_string()))
+    }
+
+    fn probed(&self) -> Probed {
+        let probe = |permit: Permit| {
+            *self.0.probed.get_or_init(|| {
+                let multiview = multiview::works(self, &permit);
+                Probed { multiview, indirect_draws: indirect::works(self, &permit, multiview) }
+            })
+        };
+        self.0.probed.get().copied().or_else(|| self.permit().ok().map(probe)).unwrap_or_default()
     }
 
     pub(crate) fn nanos_per_tick(&self) -> f64 {

@@ -2,7 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use crate::{Attachment, readback};
+use steadyframe_core::Permit;
+
+use crate::{Attachment, Gpu, readback};
 
 /// As the renderer's cull does, a compute pass writes the draw and the instance that it reads.
 const SHADER: &str = "
@@ -28,12 +30,13 @@ const INSTANCES_AT: u64 = 20;
 const INDICES_AT: u64 = 28;
 
 /// Makes one indirect draw, into both eyes at once if `multiview`, and looks.
-pub(crate) fn works(device: &wgpu::Device, queue: &wgpu::Queue, multiview: bool) -> bool {
+pub(crate) fn works(gpu: &Gpu, permit: &Permit, multiview: bool) -> bool {
+    let device = gpu.device();
     if !device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE) {
         return false;
     }
     let scopes = [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::Internal].map(|kind| device.push_error_scope(kind));
-    let picture = draw(device, queue, NonZeroU32::new(0b11).filter(|_| multiview));
+    let picture = draw(gpu, permit, NonZeroU32::new(0b11).filter(|_| multiview));
     let errors = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).count();
     let works = errors == 0 && picture.is_some_and(|rgba| rgba.chunks(4).all(|pixel| pixel == [0, 255, 0, 255]));
     if !works {
@@ -42,7 +45,8 @@ pub(crate) fn works(device: &wgpu::Device, queue: &wgpu::Queue, multiview: bool)
     works
 }
 
-fn draw(device: &wgpu::Device, queue: &wgpu::Queue, multiview_mask: Option<NonZeroU32>) -> Option<Vec<u8>> {
+fn draw(gpu: &Gpu, permit: &Permit, multiview_mask: Option<NonZeroU32>) -> Option<Vec<u8>> {
+    let device = gpu.device();
     use wgpu::BufferUsages as Usages;
     let (label, format) = (Some("indirect probe"), wgpu::TextureFormat::Rgba8Unorm);
     let eyes = Attachment::allocate(device, "indirect probe", [1, 1], multiview_mask.map_or(1, |_| 2), format);
@@ -104,6 +108,6 @@ fn draw(device: &wgpu::Device, queue: &wgpu::Queue, multiview_mask: Option<NonZe
     pass.draw_indexed_indirect(&words, 0);
     drop(pass);
     let copy = readback::Copy::encode(device, &mut encoder, eyes.texture(), [1, 1]);
-    queue.submit([encoder.finish()]);
+    gpu.queue(permit).submit([encoder.finish()]);
     Some(copy.and_then(|copy| copy.wait(device)).ok()?.rgba)
 }

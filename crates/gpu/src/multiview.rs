@@ -2,7 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use crate::{Attachment, readback};
+use steadyframe_core::Permit;
+
+use crate::{Attachment, Gpu, readback};
 
 const SHADER: &str = "
 struct Corner { @builtin(position) position: vec4f, @location(0) eye: f32 }
@@ -16,7 +18,8 @@ struct Corner { @builtin(position) position: vec4f, @location(0) eye: f32 }
 }";
 
 /// Draws one eye red and the other green in one pass, and looks.
-pub(crate) fn works(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
+pub(crate) fn works(gpu: &Gpu, permit: &Permit) -> bool {
+    let device = gpu.device();
     if !device.features().contains(wgpu::Features::MULTIVIEW) || device.limits().max_multiview_view_count < 2 {
         return false;
     }
@@ -64,7 +67,7 @@ pub(crate) fn works(device: &wgpu::Device, queue: &wgpu::Queue) -> bool {
     pass.draw(0..3, 0..1);
     drop(pass);
     let copy = readback::Copy::encode(device, &mut encoder, eyes.texture(), [1, 1]);
-    queue.submit([encoder.finish()]);
+    gpu.queue(permit).submit([encoder.finish()]);
     let picture = copy.and_then(|copy| copy.wait(device));
     let errors = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).count();
     let works = errors == 0 && picture.is_ok_and(|picture| picture.rgba == [255, 0, 0, 255, 0, 255, 0, 255]);

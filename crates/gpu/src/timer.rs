@@ -30,7 +30,7 @@ const FAILED: u8 = 2;
 /// ```
 /// # use steadyframe_gpu::*;
 /// # let gpu = Gpu::headless(&Requirements::default())?;
-/// # let (permit, frame_index) = (steadyframe_core::Gate::new().try_permit()?, 1);
+/// # let (permit, frame_index) = (gpu.permit()?, 1);
 /// let mut timer = FrameTimer::new(&gpu);
 ///
 /// let mut encoder = gpu.device().create_command_encoder(&Default::default());
@@ -95,7 +95,7 @@ impl FrameTimer {
     /// Submits a frame's commands, among them those that [`TimedFrame::finish`] gave.
     pub fn submit(
         &mut self,
-        queue: &wgpu::Queue,
+        queue: &crate::QueueGuard<'_>,
         mut timed: TimedFrame,
         commands: impl IntoIterator<Item = wgpu::CommandBuffer>,
     ) -> wgpu::SubmissionIndex {

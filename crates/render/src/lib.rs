@@ -5,13 +5,13 @@
 //! Culling reads that buffer on the GPU, so the picture is the one that the later pose would have given.
 //!
 //! ```
-//! use steadyframe_core::{Fov, FrameTime, Gate, Pose, Span, View};
+//! use steadyframe_core::{Fov, FrameTime, Pose, Span, View};
 //! use steadyframe_gpu::{Gpu, Target};
 //! use steadyframe_render::{Renderer, Settings};
 //! use steadyframe_scene::Scene;
 //!
 //! let gpu = Gpu::headless(&Renderer::requirements())?;
-//! let (target, permit) = (Target::offscreen(&gpu, [64, 64], 1)?, Gate::new().try_permit()?);
+//! let (target, permit) = (Target::offscreen(&gpu, [64, 64], 1)?, gpu.permit()?);
 //! let mut renderer = Renderer::new(&gpu, Settings::default());
 //! let mut scene = Scene::new();
 //! let head = || [View { pose: Pose::IDENTITY, fov: Fov::symmetric(1.5, 1.0) }];

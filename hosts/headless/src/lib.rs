@@ -6,8 +6,8 @@
 use std::collections::VecDeque;
 
 use steadyframe_core::{
-    Ended, Ending, Fov, GpuReport, Host, HostError, HostTraits, Instant, Permit, Shown, ShownTimes, Span, Status, Take,
-    Views, system_clock,
+    Ended, Ending, Fov, Gate, GpuReport, Host, HostError, HostTraits, Instant, Permit, Shown, ShownTimes, Span, Status,
+    Take, Views, system_clock,
 };
 use steadyframe_gpu::{Gpu, GpuError, Requirements, Target};
 use steadyframe_sim::{Compositor, Scenario, swaying_head};
@@ -167,6 +167,11 @@ impl Host for HeadlessHost {
         let Shown { frame, at } = self.compositor.next_shown(system_clock::now() - self.shift())?;
         let is_known = self.given_up.pop_front_if(|unknown| *unknown == frame).is_none();
         Some(Shown { frame, at: at.filter(|_| is_known).map(|at| at + self.shift()) })
+    }
+
+    fn keep_gate(&mut self, gate: &Gate) -> bool {
+        self.gpu.attach(gate);
+        false
     }
 
     fn gpu_finished(&mut self, report: &GpuReport) {

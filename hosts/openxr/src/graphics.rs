@@ -1,7 +1,7 @@
 //! What the host needs of whoever owns the Vulkan device.
 
 use ash::vk;
-use steadyframe_core::{HostError, Permit};
+use steadyframe_core::{Gate, HostError, Permit};
 
 /// A Vulkan device, and the way in which its renderer wants to see the runtime's images.
 ///
@@ -30,6 +30,9 @@ pub unsafe trait Graphics {
     /// The frame's work has been submitted. Once this returns, the queue's work must leave the images in
     /// `COLOR_ATTACHMENT_OPTIMAL` and `DEPTH_STENCIL_ATTACHMENT_OPTIMAL`.
     fn hand_back(&mut self, images: Images, permit: &Permit);
+
+    /// The loop's gate, for a device that checks which gate a permit is from.
+    fn attach(&mut self, _gate: &Gate) {}
 
     /// Runs `call` while no other thread uses the queue.
     fn with_queue_locked<T>(&self, call: impl FnOnce() -> T) -> T;

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use openxr::sys::Result as Code;
 use openxr::{SessionState, Time};
 use steadyframe_core::{
-    Drawn, Ended, Ending, Event, Host, HostError, HostTraits, Input, Instant, Offer, Permit, RuntimeMetrics,
+    Drawn, Ended, Ending, Event, Gate, Host, HostError, HostTraits, Input, Instant, Offer, Permit, RuntimeMetrics,
     RuntimeTraits, Span, Status, Take, Views, scaled_size,
 };
 
@@ -298,6 +298,11 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
             return self.display_period.map(Event::RefreshPeriod);
         }
         std::mem::take(&mut self.recentred).then_some(Event::Recentred)
+    }
+
+    fn keep_gate(&mut self, gate: &Gate) -> bool {
+        self.graphics.attach(gate);
+        false
     }
 
     fn request_exit(&mut self) -> bool {

@@ -1,4 +1,4 @@
-//! Follows the session's states, begins and ends it, and maps them to the one lifecycle.
+//! Follows the session's states, begins and ends it, and reports them as a [`Status`].
 
 use openxr::SessionState;
 use openxr::sys::Result as Code;
@@ -7,12 +7,21 @@ use steadyframe_core::{HostError, Lifecycle, Status};
 use crate::error::failure;
 use crate::runtime::Runtime;
 
+/// Where the session is in OpenXR's protocol of begins and ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Phase {
+    #[default]
+    Idle,
+    /// Between our `xrBeginSession` and our `xrEndSession`.
+    Running,
+    /// A frame call said that the session is not running, ahead of the event that says so.
+    Halted,
+}
+
+/// What the runtime has said. The loop's state machine draws the conclusions, from [`Session::status`].
 #[derive(Debug, Default)]
 pub struct Session {
-    /// Between our `xrBeginSession` and our `xrEndSession`.
-    begun: bool,
-    /// A frame call said that the session is not running, ahead of the event that says so.
-    halted: bool,
+    phase: Phase,
     visible: bool,
     /// The last frame's `shouldRender`.
     pub should_render: bool,
@@ -28,19 +37,23 @@ impl Session {
         self.visible = matches!(state, SessionState::VISIBLE | SessionState::FOCUSED);
         match state {
             SessionState::READY if !self.is_running() => match runtime.begin_session() {
-                Ok(()) | Err(Code::ERROR_SESSION_RUNNING) => (self.begun, self.halted) = (true, false),
+                Ok(()) | Err(Code::ERROR_SESSION_RUNNING) => self.phase = Phase::Running,
                 Err(Code::ERROR_SESSION_NOT_READY) => {}
                 Err(code) => return Err(failure("xrBeginSession", code)),
             },
-            SessionState::SYNCHRONIZED | SessionState::VISIBLE | SessionState::FOCUSED => self.halted = false,
-            SessionState::STOPPING if self.begun => {
-                (self.begun, self.should_render) = (false, false);
+            SessionState::SYNCHRONIZED | SessionState::VISIBLE | SessionState::FOCUSED
+                if self.phase == Phase::Halted =>
+            {
+                self.phase = Phase::Running;
+            }
+            SessionState::STOPPING if self.phase != Phase::Idle => {
+                (self.phase, self.should_render) = (Phase::Idle, false);
                 match runtime.end_session() {
                     Ok(()) | Err(Code::ERROR_SESSION_NOT_RUNNING | Code::ERROR_SESSION_NOT_STOPPING) => {}
                     Err(code) => return Err(failure("xrEndSession", code)),
                 }
             }
-            SessionState::EXITING => (self.begun, self.exiting) = (false, true),
+            SessionState::EXITING => (self.phase, self.exiting) = (Phase::Idle, true),
             SessionState::LOSS_PENDING => return Err(HostError::Lost("the runtime is giving up the session".into())),
             _ => {}
         }
@@ -52,7 +65,10 @@ impl Session {
         match result {
             Ok(value) => Ok(Some(value)),
             Err(Code::ERROR_SESSION_NOT_RUNNING) => {
-                (self.halted, self.should_render) = (true, false);
+                if self.is_running() {
+                    self.phase = Phase::Halted;
+                }
+                self.should_render = false;
                 Ok(None)
             }
             Err(code) => Err(failure(call, code)),
@@ -60,13 +76,13 @@ impl Session {
     }
 
     pub fn is_running(&self) -> bool {
-        self.begun && !self.halted
+        self.phase == Phase::Running
     }
 
     /// OpenXR never forbids GPU work, so an app that is not seen is hidden, and goes on loading.
     pub fn status(&self) -> Status {
         // A runtime may ask for pictures before it calls the session visible.
-        let wanted = self.is_running() && (self.visible || self.should_render);
+        let wanted = self.visible || self.should_render;
         let seen = wanted && !self.taken_off && !self.activity_stopped;
         Status {
             lifecycle: if seen { Lifecycle::Active } else { Lifecycle::Hidden },

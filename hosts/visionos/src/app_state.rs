@@ -1,4 +1,4 @@
-//! The app's notifications, and the gate that they work.
+//! Passes the app's notifications on to the gate at once, and to the loop at its next poll.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -18,18 +18,15 @@ pub struct AppState(Arc<Mutex<State>>);
 struct State {
     lifecycle: Lifecycle,
     gate: Gate,
-    /// A gate that the app has closed itself is the app's to open.
-    owes_opening: bool,
     schedule: Arc<dyn Fn() + Send + Sync>,
 }
 
 impl AppState {
     /// An app that is active, inactive or in the background.
     pub fn new(lifecycle: Lifecycle) -> Self {
-        let state = State { lifecycle, gate: Gate::new(), owes_opening: false, schedule: Arc::new(|| ()) };
-        let app = Self(Arc::new(Mutex::new(state)));
-        app.keep(Gate::new());
-        app
+        let gate = Gate::new();
+        gate.follow(lifecycle);
+        Self(Arc::new(Mutex::new(State { lifecycle, gate, schedule: Arc::new(|| ()) })))
     }
 
     /// Names the call that blocks until all committed GPU work is scheduled.
@@ -46,7 +43,7 @@ impl AppState {
         let (gate, schedule) = {
             let mut state = self.state();
             state.lifecycle = lifecycle;
-            state.work_gate();
+            state.gate.follow(lifecycle);
             (state.gate.clone(), state.schedule.clone())
         };
         if lifecycle != Lifecycle::Background {
@@ -61,37 +58,31 @@ impl AppState {
         is_drained
     }
 
-    /// Blocks until the app is active, for the GPU work that comes before a loop. `None` once it `is_pointless`.
-    pub fn wait_until_active(&self, mut is_pointless: impl FnMut() -> bool) -> Option<Permit> {
+    /// Blocks until the app is active, for the GPU work that comes before a loop. `None` once it `should_give_up`.
+    pub fn wait_until_active(&self, mut should_give_up: impl FnMut() -> bool) -> Option<Permit> {
         let gate = self.state().gate.clone();
-        std::iter::from_fn(|| (!is_pointless()).then(|| gate.wait_for(START_POLL))).find_map(Result::ok)
+        std::iter::from_fn(|| (!should_give_up()).then(|| gate.wait_for(START_POLL))).find_map(Result::ok)
     }
 
     pub(crate) fn lifecycle(&self) -> Lifecycle {
         self.state().lifecycle
     }
 
-    /// Works `gate` from now on. The last one is left closed, since nothing would close it in time any more.
+    /// Keeps `gate` in step from now on. A loop's last gate is left closed, since nothing would close it in time.
     pub(crate) fn keep(&self, gate: Gate) {
         let mut state = self.state();
-        std::mem::replace(&mut state.gate, gate).close();
-        state.owes_opening = true;
-        state.work_gate();
+        gate.follow(state.lifecycle);
+        let last = std::mem::replace(&mut state.gate, gate);
+        if last.belongs_to_a_loop() {
+            last.close()
+        } else {
+            last.hand_over(&state.gate)
+        }
+        state.gate.open();
     }
 
     // No update can stop half-way, so a poisoned lock still holds a sound state.
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl State {
-    fn work_gate(&mut self) {
-        if self.lifecycle != Lifecycle::Active {
-            self.owes_opening |= self.gate.is_open();
-            self.gate.close();
-        } else if std::mem::take(&mut self.owes_opening) {
-            self.gate.open();
-        }
     }
 }

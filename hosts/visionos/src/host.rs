@@ -12,11 +12,8 @@ use crate::room_light::Probes;
 use crate::timeline::Timeline;
 use crate::{AppState, Config, Eye, Layer, LayerState, Matrix, Origin, RoomLight, hands, space};
 
-/// How soon the layer is asked again when it has no frame, or its drawable is not ready. It is time lost to the frame;
-/// shorter only spins.
+/// How soon the layer is asked again when it has no frame. It is time lost to the frame; shorter only spins.
 const POLL: Span = Span::from_micros(250);
-/// The longest wait for a drawable, whatever the frame's input time says: a refresh at Vision Pro's lowest rate.
-const DRAWABLE_PATIENCE: Span = Span::from_micros(11_111);
 
 /// The visionOS host, on any [`Layer`]. On the headset it is `VisionOsHost`.
 pub struct LayerHost<L: Layer> {
@@ -109,13 +106,13 @@ impl<L: Layer> LayerHost<L> {
             Some(place) => Some(self.located.swap_remove(place).1),
             None => self.locate_head(ending.posed).map(|(anchor, _)| anchor),
         };
-        let last_word = frame.built_in(&mut self.layer).map(|(_, drawable)| drawable.presentation);
+        let final_time = frame.built_in(&mut self.layer).map(|(_, drawable)| drawable.presentation);
         let is_presented = frame.end(&mut self.layer, ending.drawn.is_some(), anchor.as_ref(), permit)?;
         if ending.drawn.is_some() {
             let now = self.layer.now();
             self.probes.send(&mut self.layer, now, permit);
         }
-        Ok(Ended { cancelled: !is_presented, final_predicted: last_word.map(|time| self.timeline.instant(time)) })
+        Ok(Ended { cancelled: !is_presented, final_predicted: final_time.map(|time| self.timeline.instant(time)) })
     }
 }
 
@@ -158,14 +155,15 @@ impl<L: Layer> Host for LayerHost<L> {
         Ok(Take::Frame(Offer { deadline: Some(deadline), input_time: Some(input), ..Offer::at(predicted) }))
     }
 
-    fn acquire(&mut self, _permit: &Permit) -> Result<Option<L::Target>, HostError> {
-        let Some((index, frame)) = self.query_built_in().zip(self.open.as_ref()) else { return Ok(None) };
+    fn target_pending_until(&mut self) -> Option<Instant> {
+        let index = self.query_built_in()?;
         // The late latch takes the drawable sooner than Apple's samples do. They take it at the input time, ready or not.
-        let limit = self.timeline.instant(frame.timing.input).min(self.layer.now() + DRAWABLE_PATIENCE);
-        while !self.layer.is_ready(index) && self.layer.now() < limit {
-            self.layer.sleep_until(limit.min(self.layer.now() + POLL));
-        }
-        self.layer.target(index).map(Some)
+        let input_time = self.timeline.instant(self.open.as_ref()?.timing.input);
+        (!self.layer.is_ready(index)).then_some(input_time)
+    }
+
+    fn acquire(&mut self, _permit: &Permit) -> Result<Option<L::Target>, HostError> {
+        self.query_built_in().map(|index| self.layer.target(index)).transpose()
     }
 
     fn views(&mut self, instant: Instant) -> Result<Option<Views>, HostError> {
@@ -183,7 +181,7 @@ impl<L: Layer> Host for LayerHost<L> {
         let Some(frame) = self.open.take() else { return Ok(Ended { cancelled: true, final_predicted: None }) };
         let ended = self.end_frame(frame, ending);
         self.located.clear();
-        // It is no loss, since a new host would meet the same slot.
+        // This is `Failed` and not `Lost`: a new host on the same layer would find the slot still taken.
         ended.map_err(|cause| {
             let text = format!("a frame could not be presented ({cause}): close the immersive space and open it again");
             self.broken.insert(HostError::Failed(text)).clone()
@@ -209,6 +207,7 @@ impl<L: Layer> Host for LayerHost<L> {
     }
 
     fn keep_gate(&mut self, gate: &Gate) -> bool {
+        self.layer.attach(gate);
         self.app.keep(gate.clone());
         true
     }

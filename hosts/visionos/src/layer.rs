@@ -1,7 +1,7 @@
 //! The calls of Compositor Services, in plain values.
 
 use arrayvec::ArrayVec;
-use steadyframe_core::{HostError, Instant, Permit, Span, system_clock};
+use steadyframe_core::{Gate, HostError, Instant, Permit, Span, system_clock};
 
 use crate::Tracking;
 
@@ -55,6 +55,9 @@ pub trait Layer: Tracking {
         anchor: Option<&Self::Anchor>,
         permit: &Permit,
     ) -> Result<(), HostError>;
+
+    /// The loop's gate, for a device that checks which gate a permit is from.
+    fn attach(&mut self, _gate: &Gate) {}
 
     /// Frees the open frame's slot.
     fn end_submission(&mut self);

@@ -1,6 +1,6 @@
 //! The seam between the host and a graphics API.
 
-use steadyframe_core::{HostError, Permit};
+use steadyframe_core::{Gate, HostError, Permit};
 
 /// A window's images. Implement it to put a renderer that does not use this crate's wgpu on a [`WindowHost`].
 ///
@@ -20,6 +20,9 @@ pub trait Swapchain {
 
     /// Presents the acquired image, whose GPU work has been submitted.
     fn present(&mut self, permit: &Permit) -> Result<(), HostError>;
+
+    /// The loop's gate, for a device that checks which gate a permit is from.
+    fn attach(&mut self, _gate: &Gate) {}
 
     /// The system is about to take the window's surface away, as Android does. Let go of it until the next acquire.
     fn suspend(&mut self) {}

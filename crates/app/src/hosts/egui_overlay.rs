@@ -145,17 +145,20 @@ impl Overlay for EguiOverlay {
     fn draw(&mut self, gpu: &Gpu, target: &Target, permit: &Permit) {
         let Some(session) = self.session.as_mut().filter(|session| session.gpu == *gpu) else { return };
         let mut textures = session.collect().unwrap_or(Textures(TexturesDelta::default()));
-        let (device, queue) = (gpu.device(), gpu.queue(permit));
+        let (device, guard) = (gpu.device(), gpu.queue(permit));
+        #[allow(unsafe_code)]
+        // SAFETY: egui's painter only writes through the queue, and keeps no clone.
+        let queue = unsafe { guard.as_wgpu() };
         let painter = session
             .painter
             .get_or_insert_with(|| egui_wgpu::Renderer::new(device, target.format(), Default::default()));
         for (id, changes) in textures.0.set.drain() {
-            changes.iter().for_each(|change| painter.update_texture(device, &queue, id, change));
+            changes.iter().for_each(|change| painter.update_texture(device, queue, id, change));
         }
         let screen =
             egui_wgpu::ScreenDescriptor { size_in_pixels: target.size(), pixels_per_point: session.pixels_per_point };
         let mut encoder = device.create_command_encoder(&Default::default());
-        let mut commands = painter.update_buffers(device, &queue, &mut encoder, &session.shapes, &screen);
+        let mut commands = painter.update_buffers(device, queue, &mut encoder, &session.shapes, &screen);
         commands.push(encoder.finish());
         commands.push(overlay::pass(gpu, target, wgpu::LoadOp::Load, |pass| {
             painter.render(pass, &session.shapes, &screen)

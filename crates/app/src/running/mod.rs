@@ -83,10 +83,16 @@ impl App {
     }
 }
 
+/// A user's own host may not attach the gate itself.
+fn go_live<H: GpuHost>(state: LoopState, host: H) -> FrameLoop<H> {
+    host.gpu().attach(state.gate());
+    state.connect(host)
+}
+
 impl<H: GpuHost> Running<H> {
     pub(crate) fn new(app: App, host: H, connect: Connect<H>) -> Result<Self, Error> {
-        let timeline = host.timeline();
-        let link = Link::Live(LoopState::new(Pacer::new(app.pacer)).connect(host), None);
+        let (timeline, state) = (host.timeline(), LoopState::new(Pacer::new(app.pacer)));
+        let link = Link::Live(go_live(state, host), None);
         let mut running = Self { app, link, timeline, connect, uploads: None, first_frame: None };
         running.build_gpu_state().map_err(|error| running.fail(error))?;
         let HostInfo { name, runtime, adapter, .. } = &running.app.host;
@@ -100,7 +106,7 @@ impl<H: GpuHost> Running<H> {
     }
 
     /// The host, unless it is lost.
-    pub fn host(&mut self) -> Option<&mut H> {
+    pub fn host(&mut self) -> Option<&mut steadyframe_core::Hosted<H>> {
         self.link.frames().map(FrameLoop::host_mut)
     }
 
@@ -306,7 +312,7 @@ impl<H: GpuHost> Running<H> {
         self.app.host.recoveries += 1;
         self.timeline = host.timeline();
         self.link.change(|link| match link {
-            Link::Lost(state, outage) => Link::Live(state.connect(host), Some(outage)),
+            Link::Lost(state, outage) => Link::Live(go_live(state, host), Some(outage)),
             live @ Link::Live(..) => live,
         });
         let built = self.build_gpu_state();

@@ -272,7 +272,10 @@ impl Rig {
     /// What the host was last given.
     pub fn picture(&mut self) -> Picture {
         let host = self.running.host().expect("there is a host");
-        host.target.read(&host.gpu, &Gate::new().try_permit().expect("a new gate is open")).expect("a picture")
+        // Other tests' loops share the GPU, and `Gpu::permit` could ask the closed gate of one of them.
+        let gate = Gate::new();
+        host.gpu.attach(&gate);
+        host.target.read(&host.gpu, &gate.try_permit().expect("a new gate is open")).expect("a picture")
     }
 
     /// The middle of all that is bright, in pixels to the right of the picture's middle.

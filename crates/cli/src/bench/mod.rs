@@ -9,7 +9,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use steadyframe_core::{FrameTime, Gate, Instant, Permit, Span, system_clock};
+use steadyframe_core::{FrameTime, Instant, Permit, Span, system_clock};
 use steadyframe_gpu::{Gpu, GpuError, Target, wgpu};
 use steadyframe_render::{AttachmentUse, RenderError, Renderer};
 use steadyframe_scene::Model;
@@ -126,7 +126,7 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
     }
     let is_software = gpu.is_software();
     let frames = args.frames.unwrap_or(if is_software { FRAMES.1 } else { FRAMES.0 });
-    let permit = Gate::new().try_permit()?;
+    let permit = gpu.permit()?;
     let summary = measure(&mut renderer, &mut stage, &target, frames, args.pixels, &permit).map_err(render_failure)?;
     args.render.save_screenshot(&mut renderer, &stage.scene, &permit)?;
     output.summary(&summary, &summary)

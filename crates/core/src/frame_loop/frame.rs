@@ -1,8 +1,11 @@
 //! A frame whose stages are types, and which ends itself when it is dropped.
 
 use super::presence::Undrawn;
-use super::{FrameLoop, LoopState, Open};
-use crate::{FrameTime, Host, HostError, Instant, Lifecycle, Pacer, Permit, Plan, Policy, Views};
+use super::{FrameLoop, Hosted, LoopState, Open};
+use crate::{FrameTime, Host, HostError, Instant, Lifecycle, Pacer, Permit, Plan, Policy, Span, Views};
+
+/// How soon a host is asked again for a target that is not ready. It is time lost to the frame; shorter only spins.
+const TARGET_POLL: Span = Span::from_micros(250);
 
 /// The stages of a [`Frame`], in their order.
 pub mod stage {
@@ -30,7 +33,7 @@ pub mod stage {
 /// frame is ended undrawn. A stage that gives `None` has done that: the app was paused, or the host failed.
 #[must_use = "a frame that is dropped is ended undrawn"]
 pub struct Frame<'a, H: Host, S, P: Policy = Pacer> {
-    // The target has to go before the frame is ended, so it is declared first.
+    // A target must not outlive its frame, so it is declared, and dropped, first.
     stage: S,
     owner: Owner<'a, H, P>,
 }
@@ -56,38 +59,63 @@ impl<H: Host, P: Policy> Owner<'_, H, P> {
         moment(&mut link.open.as_mut().expect(OPEN).record).get_or_insert(link.host.now());
     }
 
-    /// Passes on what the host gave, or ends the frame.
-    fn require<T>(&mut self, answer: Result<Option<T>, HostError>, lacking: Undrawn) -> Option<T> {
-        match answer {
-            Ok(Some(value)) => return Some(value),
-            Ok(None) => self.0.end_frame(Err(lacking)),
-            Err(error) => {
-                self.0.fail(error);
-                self.0.end_frame(Err(Undrawn::HostFailed));
-            }
-        }
-        None
+    /// Passes on what the host gave, or says why the frame cannot be drawn.
+    fn require<T>(&mut self, answer: Result<Option<T>, HostError>, lacking: Undrawn) -> Result<T, Undrawn> {
+        let answer = answer.map_err(|error| {
+            self.0.fail(error);
+            Undrawn::HostFailed
+        });
+        answer?.ok_or(lacking)
     }
 
-    fn still_active(&mut self) -> Option<()> {
+    fn check_active(&mut self) -> Result<(), Undrawn> {
         self.0.poll_status();
-        let active = self.0.state.lifecycle() == Lifecycle::Active && self.0.link.fault.is_none();
-        self.require(Ok(active.then_some(())), Undrawn::Paused)
+        let is_active = self.0.state.lifecycle() == Lifecycle::Active && self.0.link.fault.is_none();
+        if is_active { Ok(()) } else { Err(Undrawn::Paused) }
     }
 
-    fn views(&mut self) -> Option<Views> {
+    fn views(&mut self) -> Result<Views, Undrawn> {
         let aim = self.open().aim;
         let views = self.0.link.host.views(aim);
         self.require(views, Undrawn::NoTracking)
     }
 
-    fn latch(&mut self) -> Option<Views> {
+    fn latch(&mut self) -> Result<Views, Undrawn> {
         if let Some(instant) = self.open().plan.latch_at {
             self.0.link.host.sleep_until(instant);
         }
-        self.still_active()?;
+        self.check_active()?;
         self.stamp(|record| &mut record.latch);
         self.views()
+    }
+
+    /// Waits for at most a period, whatever the host says.
+    fn wait_for_target(&mut self) {
+        let (period, host) = (self.open().time.period, &mut self.0.link.host);
+        let mut give_up = None;
+        while let Some(limit) = host.target_pending_until() {
+            let now = host.now();
+            let limit = limit.min(*give_up.get_or_insert(now + period));
+            if now >= limit {
+                break;
+            }
+            host.sleep_until(limit.min(now + TARGET_POLL));
+        }
+    }
+
+    fn acquire(&mut self) -> Result<stage::Updated<H::Target>, Undrawn> {
+        self.check_active()?;
+        let views = if self.open().plan.latch_before_encode { self.latch()? } else { self.views()? };
+        self.wait_for_target();
+        let link = &mut self.0.link;
+        let target = link.host.0.acquire(link.open.as_ref().and_then(|open| open.permit.as_ref()).expect(OPEN));
+        Ok(stage::Updated { target: self.require(target, Undrawn::NoTarget)?, views })
+    }
+
+    /// Ends the frame undrawn. Drop its target first.
+    fn abandon<T>(self, reason: Undrawn) -> Option<T> {
+        self.0.end_frame(Err(reason));
+        None
     }
 }
 
@@ -112,7 +140,7 @@ impl<H: Host, S, P: Policy> Frame<'_, H, S, P> {
         self.owner.open().aim
     }
 
-    /// Leave to use the GPU's queue. The frame holds it from its take to its end.
+    /// Permission to submit to the GPU's queue. The frame holds it from its take to its end.
     pub fn permit(&self) -> &Permit {
         self.owner.open().permit.as_ref().expect(OPEN)
     }
@@ -128,7 +156,7 @@ impl<H: Host, S, P: Policy> Frame<'_, H, S, P> {
     }
 
     /// The host, for what only it offers, such as input.
-    pub fn host_mut(&mut self) -> &mut H {
+    pub fn host_mut(&mut self) -> &mut Hosted<H> {
         self.owner.0.host_mut()
     }
 }
@@ -138,17 +166,20 @@ impl<'a, H: Host, P: Policy> Frame<'a, H, stage::Taken, P> {
         Self { stage: stage::Taken(()), owner: Owner(frames) }
     }
 
+    /// The eyes as far as they are known, for an update that needs them. `None` without tracking.
+    pub fn early_views(&mut self) -> Option<Views> {
+        self.owner.views().ok()
+    }
+
     /// The update is done. Acquires the target.
     #[must_use = "a frame that is dropped is ended undrawn"]
     pub fn updated(self) -> Option<Frame<'a, H, stage::Updated<H::Target>, P>> {
         let mut owner = self.owner;
         owner.stamp(|record| &mut record.updated);
-        owner.still_active()?;
-        let views = if owner.open().plan.latch_before_encode { owner.latch()? } else { owner.views()? };
-        let link = &mut owner.0.link;
-        let target = link.host.acquire(link.open.as_ref().and_then(|open| open.permit.as_ref()).expect(OPEN));
-        let target = owner.require(target, Undrawn::NoTarget)?;
-        Some(Frame { stage: stage::Updated { target, views }, owner })
+        match owner.acquire() {
+            Ok(stage) => Some(Frame { stage, owner }),
+            Err(reason) => owner.abandon(reason),
+        }
     }
 }
 
@@ -176,7 +207,13 @@ impl<'a, H: Host, P: Policy> Frame<'a, H, stage::Encoded<H::Target>, P> {
     pub fn latch(self) -> Option<Frame<'a, H, stage::Latched<H::Target>, P>> {
         let Frame { mut owner, stage: stage::Encoded(mut drawing) } = self;
         if !owner.open().plan.latch_before_encode {
-            drawing.views = owner.latch()?;
+            match owner.latch() {
+                Ok(views) => drawing.views = views,
+                Err(reason) => {
+                    drop(drawing);
+                    return owner.abandon(reason);
+                }
+            }
         }
         Some(Frame { stage: stage::Latched(drawing), owner })
     }

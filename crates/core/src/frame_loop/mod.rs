@@ -1,6 +1,7 @@
 //! The one loop. Every host, the simulator among them, runs under this code.
 
 mod frame;
+mod hosted;
 mod journal;
 mod presence;
 mod state;
@@ -8,6 +9,7 @@ mod step;
 mod trouble;
 
 pub use frame::{Frame, stage};
+pub use hosted::Hosted;
 pub use state::{LoopState, PoseClock, Stop};
 pub use step::{Step, Wait};
 
@@ -29,11 +31,11 @@ pub struct FrameLoop<H: Host, P: Policy = Pacer> {
 }
 
 struct Link<H: Host> {
-    host: H,
+    host: Hosted<H>,
     traits: HostTraits,
     clock_offset: Option<Span>,
     open: Option<Open>,
-    /// Held until the events before it have been handed out.
+    /// An error that `step` returns once the events before it have been handed out.
     fault: Option<HostError>,
 }
 
@@ -141,18 +143,18 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
     /// Drops the host and keeps the rest, so that a new host can be made and [connected](LoopState::connect).
     pub fn disconnect(mut self) -> LoopState<P> {
         self.flush();
-        self.state.presence.lose(&self.link.host, self.state.ledger);
+        self.state.presence.lose(&self.link.host.0, self.state.ledger);
         self.state.policy.interrupted();
         self.state
     }
 
     /// The host.
     pub fn host(&self) -> &H {
-        &self.link.host
+        &self.link.host.0
     }
 
-    /// The host, for what only it offers. The calls of [`Host`] on frames are the loop's alone.
-    pub fn host_mut(&mut self) -> &mut H {
+    /// The host, for what only it offers.
+    pub fn host_mut(&mut self) -> &mut Hosted<H> {
         &mut self.link.host
     }
 
@@ -161,17 +163,17 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
         self.link.clock_offset
     }
 
-    /// Carries the open frame, if there is one, to its end: with the views that it was drawn from, or why it was not.
+    /// Ends the open frame, if there is one. `picture` has the views that it was drawn from, or why it is undrawn.
     fn end_frame(&mut self, picture: Result<&Views, Undrawn>) {
         let Some(Open { mut record, aim, plan, permit, asked, .. }) = self.link.open.take() else { return };
         let drawn = picture.ok().map(|views| Drawn { views, pixels: plan.pixels });
         if let Some(drawn) = drawn {
-            self.link.host.submitted(drawn);
+            self.link.host.0.submitted(drawn);
             if let Some(instant) = plan.present_at {
                 self.link.host.sleep_until(instant);
             }
         }
-        let ended = self.link.host.end(Ending { posed: aim, drawn, permit: permit.as_ref() });
+        let ended = self.link.host.0.end(Ending { posed: aim, drawn, permit: permit.as_ref() });
         record.end = Some(self.link.host.now());
         drop(permit);
         record.final_predicted = ended.as_ref().ok().and_then(|ended| ended.final_predicted);
@@ -206,6 +208,7 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
         }
     }
 
+    /// Enters an ended frame in the ledger and the journal.
     fn book(&mut self, record: FrameRecord) {
         self.state.ledger.close(record.outcome);
         self.state.ledger.on_paused_layer += u64::from(!self.state.presence.status().running);
@@ -216,7 +219,7 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
         if !matches!(self.link.fault, Some(HostError::Lost(_))) {
             match self.link.host.status() {
                 Ok(status) if status.lifecycle == Lifecycle::Lost => self.lose("the host has gone"),
-                Ok(status) => self.state.presence.follow(status, &self.link.host, self.state.ledger),
+                Ok(status) => self.state.presence.polled(status, &self.link.host.0, self.state.ledger),
                 Err(error) => self.fail(error),
             }
         }
@@ -233,7 +236,7 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
             return;
         }
         if matches!(error, HostError::Lost(_)) {
-            self.state.presence.lose(&self.link.host, self.state.ledger);
+            self.state.presence.lose(&self.link.host.0, self.state.ledger);
         }
         self.link.fault = Some(error);
     }
@@ -242,8 +245,8 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
 impl<H: Host> Drop for Link<H> {
     fn drop(&mut self) {
         if let Some(open) = self.open.take() {
-            // Nobody is left to hear of an error.
-            let _ = self.host.end(Ending { posed: open.aim, drawn: None, permit: open.permit.as_ref() });
+            // The loop is gone, so an error cannot be reported.
+            let _ = self.host.0.end(Ending { posed: open.aim, drawn: None, permit: open.permit.as_ref() });
         }
     }
 }

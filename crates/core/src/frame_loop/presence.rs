@@ -1,7 +1,8 @@
-//! Follows the host's lifecycle: works the gate, tells the app of each change once, and logs it.
+//! Runs the lifecycle's [state machine](crate::lifecycle::machine): works the gate, queues events, and logs pauses.
 
 use std::collections::VecDeque;
 
+use crate::lifecycle::machine::{self, Frames, Observation, State};
 use crate::{Event, Gate, Host, Instant, Ledger, Lifecycle, Status};
 
 /// Why a frame was ended undrawn.
@@ -31,19 +32,22 @@ impl Undrawn {
 }
 
 pub struct Presence {
+    state: State,
     gate: Gate,
     host_keeps_gate: bool,
-    status: Status,
-    /// The last frame on offer was not to be drawn.
-    unseen: bool,
-    /// What the app was last told.
-    lifecycle: Option<Lifecycle>,
+    /// [`Gate::resumes`] at the last poll.
+    gate_resumes: u64,
     events: VecDeque<Lifecycle>,
     paused_at: Option<Instant>,
-    resuming: bool,
-    gate_resumes: u64,
-    /// What has been logged since the last change: a bit for each [`Undrawn`], and whether the layer runs while gated.
-    said: (u8, bool),
+    logged: Logged,
+}
+
+/// The lines that have been logged since the last change of state. None is repeated within one state.
+#[derive(Default)]
+struct Logged {
+    /// A bit for each [`Undrawn`].
+    undrawn: u8,
+    runs_while_gated: bool,
 }
 
 impl Presence {
@@ -51,26 +55,26 @@ impl Presence {
         let gate = Gate::new();
         gate.close();
         Self {
+            state: State::DISCONNECTED,
             gate,
             host_keeps_gate: false,
-            status: Status::stopped(Lifecycle::Lost),
-            unseen: false,
-            lifecycle: None,
+            gate_resumes: 0,
             events: VecDeque::with_capacity(8),
             paused_at: None,
-            resuming: false,
-            gate_resumes: 0,
-            said: (0, false),
+            logged: Logged::default(),
         }
     }
 
-    pub fn connect(&mut self, host: &mut impl Host) {
+    pub fn connect(&mut self, host: &mut impl Host, ledger: Ledger) {
         self.gate.claim_loop_thread();
+        // The gate is closed between hosts. What the last host's system forbade does not bind the new one.
+        self.gate.follow(Lifecycle::Active);
         self.host_keeps_gate = host.keep_gate(&self.gate);
-        self.unseen = false;
         // Set-up needs the gate before the first step. An error comes back there.
-        if let Ok(status) = host.status() {
-            self.work_gate(status);
+        let status = host.status().unwrap_or(State::DISCONNECTED.host);
+        self.observe(Observation::Connected(status), host, ledger);
+        if !self.host_keeps_gate {
+            self.gate.open();
         }
         self.gate_resumes = self.gate.resumes();
     }
@@ -80,11 +84,11 @@ impl Presence {
     }
 
     pub fn status(&self) -> Status {
-        self.status
+        self.state.host
     }
 
     pub fn lifecycle(&self) -> Lifecycle {
-        self.lifecycle.unwrap_or(self.status.lifecycle)
+        self.state.lifecycle()
     }
 
     pub fn next_event(&mut self) -> Option<Event> {
@@ -93,78 +97,60 @@ impl Presence {
 
     /// Whether there was a pause since the last frame that the app got.
     pub fn is_resuming(&self) -> bool {
-        self.resuming
+        self.state.frames == Frames::Interrupted
     }
 
-    /// A frame that the app does not get is a pause, even among those that an OpenXR session starts with.
-    pub fn opened_frame(&mut self, draws: bool) {
-        self.resuming = !draws;
-    }
-
-    pub fn follow(&mut self, status: Status, host: &impl Host, ledger: Ledger) {
-        self.work_gate(status);
-        self.unseen &= status.running;
-        // The gate may have closed and opened again between two looks.
-        let resumes = self.gate.resumes();
-        self.resuming |= std::mem::replace(&mut self.gate_resumes, resumes) != resumes;
-        self.announce(host, ledger);
-        if status.running && !self.lifecycle().allows_gpu_work() && !std::mem::replace(&mut self.said.1, true) {
+    pub fn polled(&mut self, status: Status, host: &impl Host, ledger: Ledger) {
+        let (is_gate_closed, resumes) = self.gate.closed_and_resumes();
+        let has_gate_reopened = std::mem::replace(&mut self.gate_resumes, resumes) != resumes;
+        self.observe(Observation::Polled { host: status, is_gate_closed, has_gate_reopened }, host, ledger);
+        let runs_while_gated = status.running && !self.lifecycle().allows_gpu_work();
+        if runs_while_gated && !std::mem::replace(&mut self.logged.runs_while_gated, true) {
             tracing::info!("the layer runs while the gate is closed, so nothing is drawn; {ledger}");
         }
     }
 
-    pub fn offer(&mut self, should_draw: bool, host: &impl Host, ledger: Ledger) {
-        if std::mem::replace(&mut self.unseen, !should_draw) == should_draw {
-            self.announce(host, ledger);
-        }
+    pub fn offered(&mut self, should_draw: bool, has_permit: bool, host: &impl Host, ledger: Ledger) {
+        self.observe(Observation::Offered { should_draw, has_permit }, host, ledger);
     }
 
     pub fn lose(&mut self, host: &impl Host, ledger: Ledger) {
         self.gate.close();
-        self.status = Status::stopped(Lifecycle::Lost);
-        self.announce(host, ledger);
+        self.observe(Observation::Lost, host, ledger);
     }
 
     pub fn explain_undrawn(&mut self, frame: u64, reason: Undrawn) {
         let bit = 1 << reason as u8;
-        if self.said.0 & bit == 0 {
-            self.said.0 |= bit;
+        if self.logged.undrawn & bit == 0 {
+            self.logged.undrawn |= bit;
             tracing::info!("frame {frame} was ended undrawn, because {}", reason.text());
         }
     }
 
-    /// Acts on changes alone, so that a gate which the app has closed stays closed.
-    fn work_gate(&mut self, status: Status) {
-        let allowed = status.lifecycle.allows_gpu_work();
-        match std::mem::replace(&mut self.status, status).lifecycle.allows_gpu_work() {
-            _ if self.host_keeps_gate => {}
-            false if allowed => self.gate.open(),
-            true if !allowed => self.gate.close(),
-            _ => {}
+    fn observe(&mut self, observation: Observation, host: &impl Host, ledger: Ledger) {
+        let (state, effects) = machine::next(self.state, observation);
+        self.state = state;
+        if let Some(lifecycle) = effects.gate.filter(|_| !self.host_keeps_gate) {
+            self.gate.follow(lifecycle);
+            // The machine knows of this reopening, so the next poll is not to report it.
+            self.gate_resumes = self.gate.resumes();
+        }
+        if let Some(lifecycle) = effects.announce {
+            self.events.push_back(lifecycle);
+            self.logged = Logged::default();
+            self.log_change(lifecycle, host, ledger);
         }
     }
 
-    fn announce(&mut self, host: &impl Host, ledger: Ledger) {
-        let lifecycle = match self.status.lifecycle {
-            allowed if allowed.allows_gpu_work() && !self.gate.is_open() => Lifecycle::Inactive,
-            Lifecycle::Active if self.unseen || !self.status.running => Lifecycle::Hidden,
-            other => other,
-        };
-        if self.lifecycle.replace(lifecycle) == Some(lifecycle) {
-            return;
-        }
-        self.events.push_back(lifecycle);
-        self.said = (0, false);
+    /// The states that a session passes through before its first picture are no pause.
+    fn log_change(&mut self, lifecycle: Lifecycle, host: &impl Host, ledger: Ledger) {
         if lifecycle == Lifecycle::Active {
             if let Some(since) = self.paused_at.take() {
                 tracing::info!("resumed after {}; {ledger}", host.now_through_sleep() - since);
             }
-        } else if ledger.drawn > 0 || self.paused_at.is_some() {
-            self.resuming = true;
+        } else if ledger.drawn > 0 {
             self.paused_at.get_or_insert_with(|| host.now_through_sleep());
             tracing::info!("paused: the app is {lifecycle}; {ledger}");
-        } else {
-            self.resuming |= ledger.taken > 0;
         }
     }
 }

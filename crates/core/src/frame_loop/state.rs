@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::journal::Journal;
 use super::presence::Presence;
-use super::{FrameLoop, Link};
+use super::{FrameLoop, Hosted, Link};
 use crate::{
     ASSUMED_PERIOD, FrameClock, FrameRecord, Gate, Host, Instant, Ledger, Lifecycle, Pacer, Policy, Reading, Span,
     Stats,
@@ -38,6 +38,7 @@ pub struct LoopState<P: Policy = Pacer> {
     pub(super) exit_by: Option<Instant>,
     /// No take before this, so that undrawn frames keep to the display's rate.
     pub(super) hold: Instant,
+    /// The host refused the last take because its refresh had a frame already.
     pub(super) asked_early: bool,
     pub(super) jobs_have_run: bool,
     /// When the runtime's counters are next read.
@@ -61,7 +62,7 @@ impl Stop {
 }
 
 impl<P: Policy> LoopState<P> {
-    /// A loop that has yet to meet a host. Its gate is closed until it does.
+    /// A loop with no host yet. Its gate is closed until one is connected.
     pub fn new(policy: P) -> Self {
         Self {
             policy,
@@ -91,13 +92,13 @@ impl<P: Policy> LoopState<P> {
             Some(offset) => tracing::debug!("the {} host's clock is within {:.3} of ours", traits.name, offset.abs()),
             None => {}
         }
-        self.presence.connect(&mut host);
+        self.presence.connect(&mut host, self.ledger);
         self.policy.connect(traits);
         let runtime = traits.owns_wait.then(|| host.runtime_traits());
         runtime.into_iter().for_each(|runtime| self.policy.connect_runtime(runtime));
         self.journal.expect(traits.shown, runtime);
         (self.hold, self.exit_by) = (Instant::ZERO, None);
-        FrameLoop { link: Link { host, traits, clock_offset, open: None, fault: None }, state: self }
+        FrameLoop { link: Link { host: Hosted(host), traits, clock_offset, open: None, fault: None }, state: self }
     }
 
     /// The gate. It shuts down when the loop is dropped.
@@ -110,7 +111,7 @@ impl<P: Policy> LoopState<P> {
         self.presence.lifecycle()
     }
 
-    /// The account of frames, up to this instant.
+    /// The counts of frames taken, drawn, undrawn and cancelled so far.
     pub fn ledger(&self) -> Ledger {
         self.ledger
     }
@@ -160,6 +161,7 @@ impl<P: Policy> LoopState<P> {
         tick.posed
     }
 
+    /// Puts the next take off until a period after `asked`.
     pub(super) fn hold_after(&mut self, asked: Instant) {
         self.hold = asked + self.clock.period().unwrap_or(ASSUMED_PERIOD);
     }

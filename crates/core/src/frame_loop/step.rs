@@ -66,7 +66,7 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
     pub fn step(&mut self) -> Result<Step<'_, H, P>, HostError> {
         Ok(match self.advance()? {
             Next::Frame => Step::Frame(Frame::new(self)),
-            Next::Wait(until) => Step::Wait(Wait { host: &mut self.link.host, until }),
+            Next::Wait(until) => Step::Wait(Wait { host: &mut self.link.host.0, until }),
             Next::Event(event) => Step::Event(event),
             Next::Exit => Step::Exit,
         })
@@ -139,7 +139,7 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
 
         let frame = state.ledger.taken + 1;
         link.host.hold_cadence(state.policy.held_cadence());
-        let offer = match link.host.take(frame)? {
+        let offer = match link.host.0.take(frame)? {
             Take::Frame(offer) => Some(offer),
             Take::Cancelled => None,
             refusal @ (Take::NotBefore(instant) | Take::Busy(instant)) => {
@@ -166,7 +166,7 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
 
     fn open(&mut self, mut record: FrameRecord, offer: Offer, permit: Option<Permit>, asked: Instant) {
         let Self { link, state } = self;
-        state.presence.offer(offer.should_draw, &link.host, state.ledger);
+        state.presence.offered(offer.should_draw, permit.is_some(), &link.host.0, state.ledger);
         let draws = permit.is_some() && offer.should_draw;
         record.deadline = offer.deadline;
         record.input = ClockInput {
@@ -183,7 +183,6 @@ impl<H: Host, P: Policy> FrameLoop<H, P> {
             state.policy.interrupted();
         }
         let mut plan = Plan::default();
-        state.presence.opened_frame(draws);
         if draws {
             plan = state.policy.plan(&Situation { frame: record.frame, now: record.taken, offer, reading });
         }

@@ -78,3 +78,29 @@ fn a_gate_that_has_shut_down_stays_so() {
     gate.open();
     assert_eq!(gate.try_permit().err(), Some(Refused::ShutDown));
 }
+
+#[test]
+fn the_app_and_the_system_each_keep_the_gate_closed() {
+    use steadyframe_core::Lifecycle::{Active, Background};
+
+    let gate = Gate::new();
+    gate.close();
+    [Background, Active].into_iter().for_each(|lifecycle| gate.follow(lifecycle));
+    assert!(!gate.is_open());
+    gate.follow(Background);
+    gate.open();
+    assert!(!gate.is_open());
+    gate.follow(Active);
+    assert_eq!((gate.is_open(), gate.resumes()), (true, 1));
+}
+
+#[test]
+fn a_close_waits_for_the_permits_of_a_gate_that_has_handed_over() {
+    let (first, second) = (Gate::new(), Gate::new());
+    let permit = first.try_permit();
+    first.hand_over(&second);
+    second.close();
+    assert!(first.is_shut_down() && !second.is_drained());
+    drop(permit);
+    assert!(second.is_drained());
+}

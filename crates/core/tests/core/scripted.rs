@@ -1,7 +1,7 @@
 //! A host on a virtual clock that does as it is told, and notes its calls.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use steadyframe_core::*;
 
@@ -25,22 +25,30 @@ pub struct Script {
 
 /// Like OpenXR, but its wait returns at once.
 #[derive(Clone)]
-pub struct Scripted(pub Rc<RefCell<Script>>);
+pub struct Scripted(pub Rc<RefCell<Script>>, Rc<Targets>);
+
+/// Its weak count is the number of live targets.
+struct Targets;
+
+pub struct Target(#[expect(dead_code, reason = "only counted")] Weak<Targets>);
 
 impl Scripted {
     pub fn new() -> Self {
-        Self(Rc::new(RefCell::new(Script {
-            now: Instant::ZERO + Span::from_secs(1000),
-            slept: Span::ZERO,
-            status: Ok(Status::ACTIVE),
-            should_draw: true,
-            has_target: true,
-            revision: Span::ZERO,
-            lose_at: None,
-            calls: Vec::new(),
-            posed: Vec::new(),
-            predicted: None,
-        })))
+        Self(
+            Rc::new(RefCell::new(Script {
+                now: Instant::ZERO + Span::from_secs(1000),
+                slept: Span::ZERO,
+                status: Ok(Status::ACTIVE),
+                should_draw: true,
+                has_target: true,
+                revision: Span::ZERO,
+                lose_at: None,
+                calls: Vec::new(),
+                posed: Vec::new(),
+                predicted: None,
+            })),
+            Rc::new(Targets),
+        )
     }
 
     pub fn with_loop() -> (Self, FrameLoop<Self>) {
@@ -66,7 +74,7 @@ impl Scripted {
 }
 
 impl Host for Scripted {
-    type Target = ();
+    type Target = Target;
 
     fn traits(&self) -> HostTraits {
         HostTraits { owns_wait: true, frames_while_paused: true, ..HostTraits::named("scripted") }
@@ -84,8 +92,10 @@ impl Host for Scripted {
         Ok(Take::Frame(Offer { display_period: Some(PERIOD), should_draw: script.should_draw, ..Offer::at(predicted) }))
     }
 
-    fn acquire(&mut self, _permit: &Permit) -> Result<Option<()>, HostError> {
-        self.call("acquire").map(|()| self.0.borrow().has_target.then_some(()))
+    fn acquire(&mut self, _permit: &Permit) -> Result<Option<Target>, HostError> {
+        self.call("acquire")?;
+        let has_target = self.0.borrow().has_target;
+        Ok(has_target.then(|| Target(Rc::downgrade(&self.1))))
     }
 
     fn views(&mut self, instant: Instant) -> Result<Option<Views>, HostError> {
@@ -96,6 +106,7 @@ impl Host for Scripted {
     }
 
     fn end(&mut self, ending: Ending<'_>) -> Result<Ended, HostError> {
+        assert_eq!(Rc::weak_count(&self.1), 0, "a target has outlived its frame");
         let predicted = self.0.borrow_mut().predicted.take().expect("an end without a take");
         self.set(|script| script.posed.push(ending.posed));
         self.call(if ending.drawn.is_some() { "end drawn" } else { "end undrawn" })?;

@@ -1,7 +1,7 @@
 //! The device, targets and the timer, on whichever GPU the machine has.
 #![allow(clippy::unwrap_used)]
 
-use steadyframe_core::{Gate, Span, system_clock};
+use steadyframe_core::{Gate, Permit, Refused, Span, system_clock};
 use steadyframe_gpu::{FrameTimer, Gpu, GpuError, Requirements, Target, TimedFrame, wgpu};
 
 fn gpu() -> Gpu {
@@ -31,7 +31,8 @@ fn encode(gpu: &Gpu, timer: &mut FrameTimer, target: &Target, frame: u64) -> (Ti
 
 #[test]
 fn a_frame_is_reported_at_the_first_poll_after_it_ends_and_a_dropped_one_never() {
-    let (gpu, permit) = (gpu(), Gate::new().try_permit().unwrap());
+    let gpu = gpu();
+    let permit = gpu.permit().unwrap();
     let (mut timer, target) = (FrameTimer::new(&gpu), Target::offscreen(&gpu, [70, 30], 2).unwrap());
     for frame in 1..=40 {
         let (timed, commands) = encode(&gpu, &mut timer, &target, frame);
@@ -70,4 +71,40 @@ fn a_missing_limit_is_named() {
     let limits = wgpu::Limits { max_bind_groups: 1000, ..wgpu::Limits::downlevel_defaults() };
     let error = Gpu::headless(&Requirements { limits, ..Default::default() }).unwrap_err();
     assert!(error.to_string().contains("max_bind_groups of 1000"), "{error}");
+}
+
+fn opens(gpu: &Gpu, permit: &Permit) -> bool {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(gpu.queue(permit)))).is_ok()
+}
+
+fn loop_gate() -> Gate {
+    let gate = Gate::new();
+    gate.claim_loop_thread();
+    gate
+}
+
+#[test]
+fn a_permit_opens_only_the_queue_that_its_gate_guards() {
+    let (gpu, other) = (gpu(), gpu());
+    assert!(opens(&gpu, &gpu.permit().unwrap()));
+    assert!(!opens(&gpu, &other.permit().unwrap()) && !opens(&gpu, &Gate::new().try_permit().unwrap()));
+
+    let (first, second) = (loop_gate(), loop_gate());
+    assert!(opens(&gpu, &first.try_permit().unwrap()) && !opens(&gpu, &second.try_permit().unwrap()));
+    gpu.attach(&second);
+    assert!(opens(&gpu, &first.try_permit().unwrap()) && opens(&gpu, &second.try_permit().unwrap()));
+}
+
+#[test]
+fn a_loops_gate_rules_the_gpus_own_permits_and_its_probe() {
+    let (gpu, gate) = (gpu(), loop_gate());
+    let early = gpu.permit().unwrap();
+    gpu.attach(&gate);
+    gate.close();
+    assert_eq!((gpu.permit().err(), gpu.multiview()), (Some(Refused::Closed), false));
+    assert!(opens(&gpu, &early) && !gate.is_drained());
+    drop(early);
+    assert!(gate.is_drained());
+    gate.shut_down();
+    assert!(opens(&gpu, &gpu.permit().unwrap()));
 }

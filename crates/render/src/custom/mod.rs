@@ -43,7 +43,7 @@ pub trait Pass: Send {
     fn encode(&mut self, _context: &PassContext<'_>, _encoder: &mut wgpu::CommandEncoder, _timed: &mut TimedFrame) {}
 
     /// Writes its buffers, under the frame's permit, just before a frame that it is in is submitted.
-    fn write(&mut self, _queue: &wgpu::Queue) {}
+    fn write(&mut self, _queue: &steadyframe_gpu::QueueGuard<'_>) {}
 }
 
 bitflags::bitflags! {

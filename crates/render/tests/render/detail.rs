@@ -103,6 +103,7 @@ fn a_device_whose_indirect_draws_fail_the_probe_gets_direct_ones_unasked() {
     lesser.required_features.remove(wgpu::Features::INDIRECT_FIRST_INSTANCE);
     let (device, queue) = pollster::block_on(rig.gpu.adapter().request_device(&lesser)).unwrap();
     rig.gpu = Gpu::from_parts(rig.gpu.instance().clone(), rig.gpu.adapter().clone(), device, queue);
+    rig.permit = rig.gpu.permit().unwrap();
     rig.renderer = Renderer::new(&rig.gpu, Settings { draws: Draws::Auto, ..*rig.renderer.settings() });
     rig.target = Target::offscreen(&rig.gpu, [32, 32], 1).unwrap();
     assert_eq!(differing(&rig.draw(), &expected, 0), 0);

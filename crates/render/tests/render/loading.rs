@@ -144,6 +144,7 @@ fn on_a_small_gpu_a_large_texture_is_scaled_down_and_a_large_mesh_is_refused_by_
     small.required_limits = wgpu::Limits { max_buffer_size: 2 << 20, ..Renderer::requirements().limits };
     let (device, queue) = pollster::block_on(rig.gpu.adapter().request_device(&small)).unwrap();
     rig.gpu = Gpu::from_parts(rig.gpu.instance().clone(), rig.gpu.adapter().clone(), device, queue);
+    rig.permit = rig.gpu.permit().unwrap();
     (rig.renderer, rig.target) = (Renderer::new(&rig.gpu, plain()), Target::offscreen(&rig.gpu, [8, 8], 1).unwrap());
     rig.card([9.0, 9.0], green(5000, 3), [0.0, 0.0, -1.0]);
     assert_eq!(rig.draw().pixel(4, 4), [0, 255, 0, 255]);

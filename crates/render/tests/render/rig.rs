@@ -1,7 +1,7 @@
 //! A renderer with a scene, a target and a head, and ways to judge its pictures.
 
 use glam::{Quat, Vec2, Vec3};
-use steadyframe_core::{Fov, FrameTime, Gate, Permit, Pose, Span, View};
+use steadyframe_core::{Fov, FrameTime, Permit, Pose, Span, View};
 use steadyframe_gpu::{Gpu, Picture, Target};
 use steadyframe_render::{AntiAliasing, Draws, Encoded, Occlusion, Renderer, Settings};
 use steadyframe_scene::{Drawable, Entity, Material, Mesh, Scene, Transform};
@@ -81,8 +81,8 @@ impl Rig {
             views,
             time: FrameTime { delta: PERIOD, period: PERIOD, ..Default::default() },
             pixels: 1.0,
+            permit: gpu.permit().unwrap(),
             gpu,
-            permit: Gate::new().try_permit().unwrap(),
         }
     }
 

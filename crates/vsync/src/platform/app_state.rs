@@ -6,13 +6,11 @@ use steadyframe_core::{Gate, Lifecycle};
 pub struct AppState {
     lifecycle: Lifecycle,
     gate: Option<Gate>,
-    /// A gate that someone else has closed is theirs to open.
-    closed_here: bool,
 }
 
 impl AppState {
     pub fn new(lifecycle: Lifecycle) -> Self {
-        Self { lifecycle, gate: None, closed_here: false }
+        Self { lifecycle, gate: None }
     }
 
     pub fn lifecycle(&self) -> Lifecycle {
@@ -20,18 +18,14 @@ impl AppState {
     }
 
     pub fn guard(&mut self, gate: &Gate) {
-        (self.gate, self.closed_here) = (Some(gate.clone()), false);
+        self.gate = Some(gate.clone());
         self.enter(self.lifecycle);
     }
 
     pub fn enter(&mut self, lifecycle: Lifecycle) {
         self.lifecycle = lifecycle;
-        let Some(gate) = &self.gate else { return };
-        if !lifecycle.allows_gpu_work() {
-            self.closed_here |= gate.is_open();
-            gate.close();
-        } else if std::mem::take(&mut self.closed_here) {
-            gate.open();
+        if let Some(gate) = &self.gate {
+            gate.follow(lifecycle);
         }
     }
 }

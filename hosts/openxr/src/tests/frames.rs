@@ -2,7 +2,7 @@
 
 use openxr::Time;
 use openxr::sys::Result as Code;
-use steadyframe_core::{Drawn, Ending, Event, Gate, Host, Instant, Side, Span};
+use steadyframe_core::{Drawn, Ending, Event, Host, Instant, Side, Span};
 
 use super::script::{Call, LEAD, PERIOD, SIZE, Stage};
 use super::{App, draw};
@@ -94,7 +94,7 @@ fn the_layer_has_the_latched_poses_and_the_sub_image_of_the_share_of_pixels() {
     let views = latched.unwrap();
     assert_eq!(app.stage.script().ended[3].1, Some(Layer { views: views.clone(), size: SIZE }));
 
-    let (host, permit) = (app.frames.host_mut(), Gate::new().try_permit().unwrap());
+    let (permit, host) = (app.frames.gate().try_permit().unwrap(), &mut **app.frames.host_mut());
     host.take(5).unwrap();
     host.acquire(&permit).unwrap();
     let drawn = Some(Drawn { views: &views, pixels: 0.25 });

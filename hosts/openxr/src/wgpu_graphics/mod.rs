@@ -6,7 +6,7 @@ mod hal;
 use std::sync::Arc;
 
 use ash::vk;
-use steadyframe_core::{HostError, Permit};
+use steadyframe_core::{Gate, HostError, Permit};
 use steadyframe_gpu::{Attachment, Gpu, GpuError, Requirements, Target, VisibilityMask};
 use wgpu::{TextureFormat as Format, TextureUsages as Usages, TextureUses as Uses};
 
@@ -116,6 +116,10 @@ unsafe impl Graphics for WgpuGraphics {
         encoder.transition_resources(std::iter::empty(), transitions);
         let commands = encoder.finish();
         self.gpu.queue(permit).submit([commands]);
+    }
+
+    fn attach(&mut self, gate: &Gate) {
+        self.gpu.attach(gate);
     }
 
     fn with_queue_locked<T>(&self, call: impl FnOnce() -> T) -> T {

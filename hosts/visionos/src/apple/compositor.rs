@@ -10,7 +10,7 @@ use objc2_compositor_services::{
     cp_layer_renderer_set_minimum_frame_repeat_count, cp_layer_renderer_state, cp_time,
 };
 use objc2_metal::{MTLCommandBuffer, MTLCommandQueue, MTLDevice, MTLTexture};
-use steadyframe_core::{HostError, Permit, Span, View};
+use steadyframe_core::{Gate, HostError, Permit, Span, View};
 
 use super::notifications::{self, Observers};
 use super::sensors::Readback;
@@ -204,6 +204,10 @@ impl<G: Graphics> Layer for Compositor<G> {
             Some(())
         });
         committed.ok_or_else(|| HostError::Failed("Metal gave no command buffer or encoder".into()))
+    }
+
+    fn attach(&mut self, gate: &Gate) {
+        self.graphics.attach(gate);
     }
 
     fn end_submission(&mut self) {

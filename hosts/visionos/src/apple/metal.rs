@@ -6,7 +6,7 @@ use objc2_metal::{
     MTLClearColor, MTLCommandBuffer, MTLCommandEncoder, MTLCommandQueue, MTLLoadAction, MTLRenderPassDescriptor,
     MTLStoreAction, MTLTexture,
 };
-use steadyframe_core::HostError;
+use steadyframe_core::{Gate, HostError};
 
 pub type Texture = Retained<ProtocolObject<dyn MTLTexture>>;
 pub type CommandBuffer = Retained<ProtocolObject<dyn MTLCommandBuffer>>;
@@ -24,6 +24,9 @@ pub trait Graphics {
 
     /// The target for a drawable. The compositor hands out the same few textures in turn.
     fn target(&mut self, textures: Textures) -> Result<Self::Target, HostError>;
+
+    /// The loop's gate, for a device that checks which gate a permit is from.
+    fn attach(&mut self, _gate: &Gate) {}
 
     /// [`HostError::Lost`] if the device is. It is asked several times a frame.
     fn check(&self) -> Result<(), HostError> {

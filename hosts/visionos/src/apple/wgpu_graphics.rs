@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use objc2::Message;
 use objc2_metal::{MTLPixelFormat, MTLTexture, MTLTextureUsage};
-use steadyframe_core::HostError;
+use steadyframe_core::{Gate, HostError};
 use steadyframe_gpu::{Attachment, Gpu, GpuError, Requirements, Target};
 use wgpu::hal::api::Metal;
 use wgpu::{TextureFormat as Format, TextureUsages as Usages};
@@ -25,8 +25,11 @@ impl VisionOsHost {
     pub fn new(space: &Space, config: Config, requirements: &Requirements) -> Result<Self, HostError> {
         Self::with_graphics(space, config, |_device, permit| {
             let gpu = Gpu::headless(requirements).map_err(|error| HostError::Unavailable(error.to_string()))?;
-            // SAFETY: the raw queue is only committed to, which Metal allows from any thread.
-            let queue = unsafe { gpu.queue(permit).as_hal::<Metal>() }.map(|queue| queue.as_raw().retain());
+            gpu.attach(permit.gate());
+            // The probe runs now, while the app is known to be active.
+            gpu.multiview();
+            // SAFETY: the raw queue is only committed to, under a permit, which Metal allows from any thread.
+            let queue = unsafe { gpu.queue(permit).as_wgpu().as_hal::<Metal>() }.map(|queue| queue.as_raw().retain());
             Ok(WgpuGraphics { queue: queue.ok_or_else(not_metal)?, gpu, wrapped: VecDeque::new() })
         })
     }
@@ -55,6 +58,10 @@ impl Graphics for WgpuGraphics {
         let depth = Some(self.attachment(depth)?);
         // The compositor shows a part of a texture only through rate maps, which wgpu lacks.
         Ok(Target { depth, passthrough, display_p3: true, can_crop: false, ..Target::new(self.attachment(color)?) })
+    }
+
+    fn attach(&mut self, gate: &Gate) {
+        self.gpu.attach(gate);
     }
 
     fn check(&self) -> Result<(), HostError> {

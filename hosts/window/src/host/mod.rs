@@ -136,6 +136,7 @@ impl<S: Swapchain> Host for WindowHost<S> {
     fn keep_gate(&mut self, gate: &Gate) -> bool {
         // The loop goes on working the gate by the status. This only closes it sooner.
         self.presenter.vsync.guard(gate);
+        self.presenter.swapchain.attach(gate);
         false
     }
 

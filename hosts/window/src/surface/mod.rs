@@ -9,7 +9,7 @@ mod tests;
 use std::sync::Arc;
 use std::time::Duration;
 
-use steadyframe_core::{HostError, Instant, Permit, Span, system_clock};
+use steadyframe_core::{Gate, HostError, Instant, Permit, Span, system_clock};
 use steadyframe_gpu::{Attachment, Gpu, GpuError, Requirements, Target};
 use steadyframe_vsync::Vsync;
 use wgpu::CurrentSurfaceTexture as Fetched;
@@ -179,6 +179,10 @@ impl WindowSurface {
 
 impl Swapchain for WindowSurface {
     type Target = Target;
+
+    fn attach(&mut self, gate: &Gate) {
+        self.gpu.attach(gate);
+    }
 
     fn resize(&mut self, size: [u32; 2]) {
         let limit = self.gpu.device().limits().max_texture_dimension_2d;

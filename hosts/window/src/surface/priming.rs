@@ -1,6 +1,6 @@
 //! Shows a few blank frames before the app's first. On Wayland, nothing else gives the grid or tests the declared period.
 
-use steadyframe_core::{Gate, HostError, Span, Take, system_clock};
+use steadyframe_core::{HostError, Span, Take, system_clock};
 
 use crate::presenter::Presenter;
 use crate::{Swapchain, WindowSurface};
@@ -13,8 +13,7 @@ const TO_OVERRULE: usize = 12;
 const PATIENCE: Span = Span::from_millis(600);
 
 pub fn prime(presenter: &mut Presenter<WindowSurface>) -> Result<(), HostError> {
-    // Wayland never forbids GPU work, and no loop has its gate yet.
-    let Ok(permit) = Gate::new().try_permit() else { return Ok(()) };
+    let Ok(permit) = presenter.swapchain.gpu.permit() else { return Ok(()) };
     let (give_up, mut shown, mut needed) = (system_clock::now() + PATIENCE, 0, TO_CONFIRM);
     while shown < needed && system_clock::now() < give_up {
         match presenter.next_refresh()? {

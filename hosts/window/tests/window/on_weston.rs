@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use steadyframe_core::{Event, Gate, Lifecycle, Span, TimeSource, system_clock};
+use steadyframe_core::{Event, Lifecycle, Span, TimeSource, system_clock};
 use steadyframe_gpu::{Gpu, Requirements};
 use steadyframe_window::Mirror;
 
@@ -56,7 +56,7 @@ fn a_minimised_window_is_hidden_and_takes_no_frames() {
 fn a_hidden_mirror_gives_no_target_and_holds_nobody_up() {
     on("weston", 60, |mut desktop| {
         let gpu = Gpu::headless(&Requirements::default()).unwrap();
-        let (mut mirror, permit) = (Mirror::new(desktop.window(), &gpu).unwrap(), Gate::new().try_permit().unwrap());
+        let (mut mirror, permit) = (Mirror::new(desktop.window(), &gpu).unwrap(), gpu.permit().unwrap());
         // A call that blocked for as long as the window is hidden would never let this end.
         let (mut drawn, mut refused_in_a_row) = (0, 0);
         while drawn < 10 || refused_in_a_row < 200 {

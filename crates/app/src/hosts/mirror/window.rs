@@ -3,7 +3,7 @@
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
 
-use steadyframe_core::{Gate, HostError, Instant, Permit, Span, system_clock};
+use steadyframe_core::{HostError, Instant, Permit, Span, system_clock};
 use steadyframe_gpu::{Gpu, Target};
 use steadyframe_window::Mirror;
 use wgpu::util::{TextureBlitter, TextureBlitterBuilder};
@@ -93,7 +93,7 @@ impl WindowHandler for MirrorWindow {
         let blitter = TextureBlitterBuilder::new(mirror.gpu().device(), mirror.format());
         self.open = Some(Open {
             blitter: blitter.sample_type(wgpu::FilterMode::Linear).build(),
-            permit: Gate::new().try_permit().map_err(|refused| HostError::Failed(refused.to_string()))?,
+            permit: mirror.gpu().permit().map_err(|refused| HostError::Failed(refused.to_string()))?,
             mirror,
             picture: Picture::default(),
             texture: None,

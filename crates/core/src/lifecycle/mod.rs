@@ -1,5 +1,7 @@
 //! One model of an app's state, for all hosts.
 
+pub(crate) mod machine;
+
 use std::fmt;
 
 /// Whether the app is seen, and whether it may use the GPU. In every state but `Active`, game time stands still.
