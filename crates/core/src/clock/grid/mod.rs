@@ -22,6 +22,11 @@ use crate::{Instant, Span};
 
 /// Times are noisy once all but one of so many spacings miss the grid. One displaced time spoils two.
 const NOISY_AFTER: usize = 5;
+/// Times are also noisy after so many near misses in 64 spacings, as when they are rounded to milliseconds. A slightly
+/// different rate makes three.
+const NEAR_MISSES: u32 = 5;
+/// The share of a period within which a spacing that misses the grid is a near miss.
+const NEAR_MISS: f64 = 0.2;
 /// Times are exact again once so many spacings in a row fit it.
 const EXACT_AFTER: usize = 8;
 /// The spacings that overturn a guess of which they are all a multiple. With fewer, a slow start would lengthen it.
@@ -68,6 +73,8 @@ pub struct RefreshGrid {
     /// The spacings that held the expected refreshes of this period, and those among them that were counted.
     seen: u32,
     counted: u32,
+    /// A bit for each of the last 64 spacings, set if it was taken for exact and narrowly missed the grid.
+    near_misses: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -216,6 +223,7 @@ impl RefreshGrid {
         if self.period.is_none() && is_period(spacing.per_refresh()) {
             self.period = Some(spacing.per_refresh());
         }
+        self.near_misses <<= 1;
         let mode = self.mode;
         let fits = match mode {
             Mode::Exact => self.follow_exact(observation.at, spacing),
@@ -232,6 +240,11 @@ impl RefreshGrid {
         match count {
             Some(count) => self.witness(spacing.refreshes, count),
             None => self.line.forget_phase(),
+        }
+        let is_near = |period| (spacing.length - period * spacing.length.whole(period)).abs().ratio(period) < NEAR_MISS;
+        self.near_misses |= u64::from(count.is_none() && self.period.is_some_and(is_near));
+        if self.near_misses.count_ones() >= NEAR_MISSES {
+            return self.acquire(None);
         }
         self.line.push(at, count.unwrap_or(0));
         self.choose_period();
@@ -260,12 +273,15 @@ impl RefreshGrid {
 
     fn has_become_exact(&mut self, at: Instant) -> bool {
         let is_far = |found: &exact::Found| {
-            self.period.is_none_or(|period| (found.period - period).abs() > outlier_limit(self.jitter()))
+            self.period.is_none_or(|period| {
+                (found.period - period).abs() > outlier_limit(self.jitter()) && !is_same_rate(found.period, period)
+            })
         };
         let found = exact::new_rate(self.history.all(), self.period).filter(|found| is_far(found) && !self.is_fixed());
         if let Some(found) = found {
+            self.near_misses = 0;
             self.adopt_exact(found);
-        } else if self.support() > EXACT_AFTER && self.misfits(EXACT_AFTER) == 0 {
+        } else if self.near_misses == 0 && self.support() > EXACT_AFTER && self.misfits(EXACT_AFTER) == 0 {
             self.history.keep_last(EXACT_AFTER + 1);
             self.mode = Mode::Exact;
             self.line = Line::default();

@@ -120,3 +120,15 @@ fn a_pause_keeps_the_period_and_finds_the_new_phase() {
         assert!(deltas(&ticks[10..]).iter().all(|delta| (delta - 10.0).abs() < 1.0), "seed {seed}");
     }
 }
+
+#[test]
+fn times_that_are_rounded_to_milliseconds_are_posed_on_the_grid() {
+    for period in [60.0, 72.0, 90.0, 120.0].map(|hz| 1e3 / hz) {
+        for mut run in [Run::new(), Run::declaring(period)] {
+            let rounded = |frame: u32| (f64::from(frame) * period).round();
+            let ticks = run.steps((0..600).map(|frame| rounded(frame + 1) - rounded(frame)));
+            assert!((run.period() - period).abs() < 0.01, "{period}: {}", run.period());
+            assert!(deltas(&ticks[300..]).iter().all(|delta| (delta - period).abs() < 0.1), "{period}");
+        }
+    }
+}
