@@ -1,6 +1,6 @@
 //! Clock recovery: learns the period and the phase of a display's refreshes from times on or near them.
 //!
-//! A least-squares [`line`] tracks the refreshes. When it stops fitting, the hypotheses of [`exact`] or of [`noisy`]
+//! A least-squares [`Line`] tracks the refreshes. When it stops fitting, the hypotheses of [`exact`] or of [`noisy`]
 //! look for a better one in the latest observations.
 
 mod exact;
