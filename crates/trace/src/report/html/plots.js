@@ -31,13 +31,16 @@ function joinedPath(stream) {
   };
 }
 
-/** Shades each pause, and names it where the word has room. */
+/** Shades each pause, and names it above the plot where the word has room. */
 function drawPauses(plot, pauses) {
   const { ctx: pen, bbox: { left, top, width, height } } = plot;
   pen.save();
-  Object.assign(pen, { font: `${12 * devicePixelRatio}px system-ui, sans-serif`, textAlign: "center", textBaseline: "top" });
+  Object.assign(pen, { font: `${12 * devicePixelRatio}px system-ui, sans-serif`, textAlign: "center", textBaseline: "bottom" });
   const room = pen.measureText("paused").width + 6 * devicePixelRatio;
-  let free = left;
+  const inView = ([from, to]) => Math.min(to, plot.scales.x.max) - Math.max(from, plot.scales.x.min);
+  // A long pause often begins with a flicker of short ones, which must not take its label.
+  const longest = (pauses.reduce((most, pause) => Math.max(most, inView(pause)), 0) * width) / (plot.scales.x.max - plot.scales.x.min);
+  let free = 0;
   for (const pause of pauses) {
     const [from, to] = pause.map((second) => plot.valToPos(second, "x", true));
     if (to < left || from > left + width) continue;
@@ -45,9 +48,9 @@ function drawPauses(plot, pauses) {
     pen.fillStyle = "#8884";
     pen.fillRect(start, top, Math.max(end - start, 2), height);
     const centre = Math.min((start + end) / 2, left + width - room / 2);
-    if (centre - room / 2 < free) continue;
+    if (centre - room / 2 < free || end - start < longest / 4) continue;
     pen.fillStyle = colour("faint");
-    pen.fillText("paused", centre, top + 2);
+    pen.fillText("paused", centre, top - 1);
     free = centre + room / 2;
   }
   pen.restore();
