@@ -70,8 +70,7 @@ impl Browser {
         for (method, settings) in emulation {
             browser.call(&format!("Emulation.{method}"), settings.clone());
         }
-        browser.call("Page.navigate", json!({ "url": browser.page }));
-        browser.eval("new Promise((done) => document.readyState === 'complete' ? done() : onload = () => done())");
+        browser.navigate("Page.navigate", json!({ "url": browser.page }));
         browser
     }
 
@@ -90,6 +89,16 @@ impl Browser {
             }
             self.events.push(message);
         }
+    }
+
+    /// Makes a call that leads to another page, and waits for that page.
+    fn navigate(&mut self, method: &str, params: Value) {
+        let seen = self.events.len();
+        self.call(method, params);
+        while !self.events[seen..].iter().any(|event| event["method"] == "Page.frameNavigated") {
+            self.events.push(self.messages.recv_timeout(PATIENCE).expect("Chromium navigates"));
+        }
+        self.eval("new Promise((done) => document.readyState === 'complete' ? done() : onload = () => done())");
     }
 
     /// The value of `expression`, once the page has drawn what it had queued.
@@ -260,16 +269,10 @@ fn after_back_the_menus_agree_with_the_page() {
     scratch.run("report before.csv after.csv --json --html page.html").json();
     let mut browser = Browser::open(&scratch, "page.html");
     browser.eval("($('stream').selectedIndex = 1, $('pace').selectedIndex = 0, $('stream').onchange())");
-    browser.call("Page.navigate", json!({ "url": "about:blank" }));
     let history = browser.call("Page.getNavigationHistory", json!({}));
-    let page =
-        history["entries"].as_array().unwrap().iter().find(|entry| entry["url"] == browser.page).unwrap().clone();
-    browser.events.clear();
-    browser.call("Page.navigateToHistoryEntry", json!({ "entryId": page["id"] }));
-    while !browser.events.iter().any(|event| event["params"]["frame"]["url"] == browser.page) {
-        browser.events.push(browser.messages.recv_timeout(PATIENCE).expect("Chromium goes back"));
-    }
-    browser.eval("new Promise((done) => document.readyState === 'complete' ? done() : onload = () => done())");
+    let entry = history["entries"].as_array().unwrap().last().unwrap()["id"].clone();
+    browser.navigate("Page.navigate", json!({ "url": "about:blank" }));
+    browser.navigate("Page.navigateToHistoryEntry", json!({ "entryId": entry }));
     let agree = "[streams[$('stream').selectedIndex] === stream, Number($('pace').value) === dot.pace]";
     assert_eq!(browser.eval(agree), json!([true, true]));
 }

@@ -41,6 +41,8 @@ pub struct Frame {
     pub latch: Maybe,
     /// Handed to the GPU. In a capture, the present.
     pub submit: Maybe,
+    /// Handed to the host, which may be after a wait.
+    pub end: Maybe,
     pub gpu_start: Maybe,
     pub gpu_end: Maybe,
     pub shown: Maybe,
@@ -60,6 +62,8 @@ pub struct Frame {
     pub pose_noise: Maybe,
     /// It was drawn, and not first shown at the refresh that it was posed for. `None` if the file cannot tell.
     pub missed: Option<bool>,
+    /// The same for its `aim`, which differs if it was posed by the wall clock. Such a frame is always `missed`.
+    pub missed_aim: Option<bool>,
     /// How busy the driver says that the GPU is, in percent. This is a mean over many frames.
     pub gpu_load: Option<u8>,
     pub skipped: u16,

@@ -84,11 +84,17 @@ struct SystemFrame {
     period: i64,
 }
 
+/// A frame, and the refreshes that used it.
+struct Account {
+    frame: SessionFrame,
+    uses: Vec<i64>,
+}
+
 #[derive(Default)]
 struct Metrics {
-    /// By session and frame.
-    frames: BTreeMap<(i64, i64), SessionFrame>,
-    first_refresh: HashMap<(i64, i64), i64>,
+    frames: Vec<Account>,
+    /// The refreshes that have used each frame whose own record has yet to come, by session and frame.
+    uses: HashMap<(i64, i64), Vec<i64>>,
     refreshes: HashMap<i64, SystemFrame>,
     notes: Vec<String>,
 }
@@ -126,15 +132,19 @@ impl Metrics {
     }
 
     fn add(&mut self, record: Record) {
-        self.frames.extend(record.session_frame.map(|frame| ((frame.session, frame.id), frame)));
         self.refreshes.extend(record.system_frame.map(|refresh| (refresh.id, refresh)));
         if let Some(used) = record.used {
-            self.first_refresh.entry((used.session, used.frame)).or_insert(used.refresh);
+            self.uses.entry((used.session, used.frame)).or_default().push(used.refresh);
+        }
+        if let Some(frame) = record.session_frame {
+            let uses = self.uses.remove(&(frame.session, frame.id)).unwrap_or_default();
+            self.frames.push(Account { frame, uses });
         }
     }
 
-    fn refresh_of(&self, frame: &SessionFrame) -> Option<&SystemFrame> {
-        self.refreshes.get(self.first_refresh.get(&(frame.session, frame.id))?)
+    /// Monado 25 calls every session 0, so an earlier app's last frames may have left uses under the same number.
+    fn first_refresh(&self, of: &Account) -> Option<&SystemFrame> {
+        of.uses.iter().filter_map(|id| self.refreshes.get(id)).find(|refresh| refresh.shown >= of.frame.woke)
     }
 }
 
@@ -143,25 +153,27 @@ fn instant(nanos: i64) -> Option<Instant> {
 }
 
 pub fn read(path: &Path, file: impl Read) -> Result<Recording, TraceError> {
-    let metrics = Metrics::read(path, file)?;
-    let frames: Vec<_> = metrics.frames.values().collect();
-    let sessions: Vec<_> = frames.chunk_by(|one, next| one.session == next.session).collect();
+    let mut metrics = Metrics::read(path, file)?;
+    metrics.frames.sort_by_key(|it| (it.frame.session, it.frame.woke, it.frame.id));
+    let is_one_app =
+        |one: &Account, next: &Account| one.frame.session == next.frame.session && one.frame.id < next.frame.id;
+    let sessions: Vec<_> = metrics.frames.chunk_by(is_one_app).collect();
     if sessions.is_empty() || sessions.len() > MAX_STREAMS {
         let problem = format!("it has the frames of {} apps. Run one while Monado records", sessions.len());
         return Err(Cause::Format(problem).of(path));
     }
-    let streams = sessions.iter().map(|frames| {
+    let streams = (1..).zip(sessions).map(|(number, frames)| {
         let mut builder = Builder::new(&[]);
-        let mut period = frames.iter().find_map(|frame| metrics.refresh_of(frame)).map(|refresh| refresh.period);
+        let mut period = frames.iter().find_map(|frame| metrics.first_refresh(frame)).map(|refresh| refresh.period);
         for (index, frame) in frames.iter().enumerate() {
-            let refresh = metrics.refresh_of(frame);
+            let refresh = metrics.first_refresh(frame);
             period = refresh.map(|refresh| refresh.period).or(period);
-            let before = index.checked_sub(1).map(|index| frames[index]);
-            let row = row(frame, before, period.filter(|period| *period > 0).map(Span::from_nanos));
+            let before = index.checked_sub(1).map(|index| &frames[index].frame);
+            let row = row(&frame.frame, before, period.filter(|period| *period > 0).map(Span::from_nanos));
             builder.add(&Row { frame: index as u64 + 1, shown: refresh.and_then(|it| instant(it.shown)), ..row }, true);
         }
         let mut stream = builder.finish();
-        let session = format!("session {}", frames[0].session);
+        let session = format!("session {number}");
         stream.chain = Some(SwapChain { process: "OpenXR app".to_owned(), process_id: None, swap_chain: session });
         stream
     });
@@ -205,18 +217,19 @@ fn row(frame: &SessionFrame, before: Option<&SessionFrame>, period: Option<Span>
 pub fn join(path: &Path, account: &Path) -> Result<Recording, TraceError> {
     let metrics = Metrics::read(account, File::open(account).map_err(|error| Cause::Read(error).of(account))?)?;
     // Two apps can be given the same prediction, so the frame is the one that woke nearest to the trace's.
-    let frames: BTreeMap<_, _> = metrics.frames.values().map(|it| ((it.predicted, it.session), it)).collect();
+    let frames: BTreeMap<_, _> =
+        (0..).zip(&metrics.frames).map(|(place, it)| ((it.frame.predicted, place), it)).collect();
     let (mut drawn, mut found) = (0_u64, 0_u64);
     let mut recording = trace::read(path, TraceReader::open(path)?, |row| {
         let frame = row.input.predicted.and_then(|predicted| {
             let [from, to] = [predicted - SAME_FRAME, predicted + SAME_FRAME].map(Instant::as_nanos);
             let near = frames.range((from, i64::MIN)..=(to, i64::MAX)).map(|(_, frame)| *frame);
-            near.min_by_key(|frame| row.taken.map(|taken| taken.as_nanos().abs_diff(frame.woke)))
+            near.min_by_key(|it| row.taken.map(|taken| taken.as_nanos().abs_diff(it.frame.woke)))
         });
         if row.outcome.is_none_or(|outcome| outcome == Outcome::Drawn) {
             drawn += 1;
             found += u64::from(frame.is_some());
-            row.shown = frame.and_then(|frame| instant(metrics.refresh_of(frame)?.shown));
+            row.shown = frame.and_then(|frame| instant(metrics.first_refresh(frame)?.shown));
         }
         frame.is_some()
     })?;

@@ -33,7 +33,7 @@ pub fn read(
         }
         if let Some((estimator, record)) = estimator.as_mut().zip(row.to_record()) {
             let record = FrameRecord { estimated_shown: estimator.estimate(&record), shown: None, ..record };
-            row.estimated_missed = record.is_missed();
+            (row.estimated_shown, row.estimated_missed) = (record.estimated_shown, record.is_missed());
         }
         let is_accounted = amend(&mut row);
         builder.add(&row, is_accounted);
@@ -70,8 +70,8 @@ pub struct Builder {
     last_shown: Option<(Instant, Option<Instant>)>,
     /// The drawn frames since then. They were never shown if a later one was.
     unshown: Vec<usize>,
-    /// For each frame, whether it is estimated to be missed. These count only if no frame has a shown time.
-    estimates: Vec<Option<bool>>,
+    /// For each frame, the estimates of `missed` and `missed_aim`. These count only if no frame has a shown time.
+    estimates: Vec<[Option<bool>; 2]>,
     has_shown_times: bool,
 }
 
@@ -101,7 +101,10 @@ impl Builder {
         self.stream.frames.push(frame);
         self.has_shown_times |= row.shown.is_some();
         if !self.has_shown_times {
-            self.estimates.push(row.estimated_missed);
+            let by_aim =
+                row.estimated_shown.zip(aim(row)).map(|(shown, aim)| is_another_refresh(shown - aim, period(row)));
+            self.estimates
+                .push([row.estimated_missed, if is_posed_at_update(row) { by_aim } else { row.estimated_missed }]);
         }
         for ((_, lengths), length) in self.stream.passes.iter_mut().zip(row.passes) {
             lengths.push(Maybe::millis(length));
@@ -113,8 +116,10 @@ impl Builder {
 
     pub fn finish(mut self) -> Stream {
         if !self.has_shown_times {
-            self.stream.missed_is_estimate = self.estimates.iter().any(Option::is_some);
-            self.stream.frames.iter_mut().zip(self.estimates).for_each(|(frame, missed)| frame.missed = missed);
+            self.stream.missed_is_estimate = self.estimates.iter().any(|[missed, _]| missed.is_some());
+            for (frame, estimates) in self.stream.frames.iter_mut().zip(self.estimates) {
+                [frame.missed, frame.missed_aim] = estimates;
+            }
         }
         self.stream.passes.retain(|(_, lengths)| lengths.iter().any(|length| length.get().is_some()));
         self.stream
@@ -137,9 +142,11 @@ impl Builder {
             frame.error = row.posed.zip(last_posed).map(|(posed, before)| (posed - before - step).as_millis_f64());
         }
         let period = period(row).filter(|_| !row.input.variable_refresh);
-        frame.missed = aim(row).map(|aim| is_another_refresh(shown - aim, period));
+        [frame.missed, frame.missed_aim] =
+            [row.posed.or(aim(row)), aim(row)].map(|meant| Some(is_another_refresh(shown - meant?, period)));
         for index in self.unshown.drain(..) {
-            self.stream.frames[index].missed = Some(true);
+            let dropped = &mut self.stream.frames[index];
+            (dropped.missed, dropped.missed_aim) = (Some(true), Some(true));
         }
     }
 }
@@ -173,6 +180,7 @@ fn frame(row: &Row, start: Instant) -> Frame {
         encoded: stage(row.encoded),
         latch: moment(row.latch),
         submit: moment(row.submit),
+        end: moment(row.end),
         gpu_start: moment(row.gpu_start),
         gpu_end: moment(row.gpu_end),
         shown: moment(row.shown),

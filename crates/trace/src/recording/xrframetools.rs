@@ -6,6 +6,8 @@ use crate::table::{Header, Table};
 use crate::{Cause, TraceError};
 
 const INTERVAL: &str = "Frame Interval (µs)";
+/// No display refreshes within this many milliseconds. Display times that are closer are in another unit, or wrong.
+const SHORTEST_REFRESH: f64 = 1.0;
 
 pub fn is_header(header: &Header) -> bool {
     header.has(INTERVAL)
@@ -29,6 +31,7 @@ pub fn read(table: Table) -> Result<Recording, TraceError> {
         let [interval, update, encode, gpu] = millis;
         let (before, damaged) = std::mem::replace(&mut last, (display_time, table.damaged()));
         let spacing = display_time.zip(before).map(|(now, before)| now.saturating_sub(before) as f64 / 1e6);
+        let spacing = spacing.filter(|millis| *millis >= SHORTEST_REFRESH);
         let step = spacing.or(interval).filter(|step| *step > 0.0 && damaged == table.damaged() && !frames.is_empty());
         counts.extend(count.map(|count| count as f32));
         frames.push(Frame {

@@ -55,7 +55,9 @@ pub fn conclusion(measures: &Measures, verdicts: &[Verdict]) -> (String, bool) {
     let tally = listed(counts).or(uneven).map(|list| format!("{list} in {:.1} s", measures.seconds));
     let is_judder = |verdict: &Verdict| !verdict.minor && (verdict.frames > 0 || verdict.kind == Fault::CadenceFlaps);
     let clean = |text: &str| (text.to_owned(), true);
+    let is_even = measures.hops == Some(0) && measures.uneven == Some(0) && measures.skipped <= Some(0);
     let text = match tally {
+        Some(tally) if is_even && verdicts.iter().any(is_judder) => format!("Even, but not on time: {tally}."),
         Some(tally) if verdicts.iter().any(is_judder) => format!("It judders: {tally}."),
         None if verdicts.iter().any(is_judder) => "It judders.".to_owned(),
         Some(tally) if !verdicts.is_empty() => format!("Nearly smooth: {tally}."),

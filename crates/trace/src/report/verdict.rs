@@ -154,7 +154,14 @@ impl Patterns {
     /// Heat and flapping make late frames, and are then the thing to fix.
     fn root_cause(&self, frames: &[Frame], blame: &Blame) -> Fault {
         let next = self.changes.get(self.changes.partition_point(|change| change.frame + REACH < blame.frame));
-        let leads = next.is_some_and(|it| frames[it.frame].time - frames[blame.frame].time < LEADS_TO_CHANGE_MS);
+        // A frame that is too slow for half rate as well is late whatever the rate does.
+        let culprit = &frames[blame.culprit];
+        let is_spike = culprit
+            .period
+            .get()
+            .is_some_and(|it| [culprit.cpu(), culprit.gpu.get()].iter().any(|cost| *cost > Some(2.0 * it)));
+        let leads =
+            !is_spike && next.is_some_and(|it| frames[it.frame].time - frames[blame.frame].time < LEADS_TO_CHANGE_MS);
         match blame.fault {
             Fault::GpuLate if self.heat.as_ref().is_some_and(|heat| blame.frame >= heat.from) => Fault::Thermal,
             Fault::GpuLate | Fault::CpuLate | Fault::LateSubmit | Fault::Unexplained if leads => Fault::CadenceFlaps,

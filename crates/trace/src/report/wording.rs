@@ -218,11 +218,11 @@ impl Case<'_> {
     }
 
     fn late_submit(&self) -> Words {
-        let (wait, submit) = (self.stages(Stages::wait), self.stages(|it| it.submit));
-        let lead = millis(self.blamed_frames(|frame| Some(frame.aim.get()? - frame.submit.get()?)));
+        let (wait, submit) = (self.stages(Stages::wait), self.stages(|it| it.submit + it.present));
+        let lead = millis(self.blamed_frames(|frame| Some(frame.aim.get()? - frame.end.get().or(frame.submit.get())?)));
         let (why, advice) = if submit > wait.max(STAGE_RISE) {
             (
-                format!(", after {submit:.1} ms in the submit"),
+                format!(", after {submit:.1} ms in the submit and the present"),
                 "Find what blocks the submit, such as an upload or a lock.",
             )
         } else if wait > STAGE_RISE {

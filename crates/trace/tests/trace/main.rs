@@ -5,6 +5,7 @@ mod files;
 mod games;
 mod logs;
 mod monado;
+mod planted;
 mod shared_data;
 mod spreadsheets;
 mod support;

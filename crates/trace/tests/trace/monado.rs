@@ -30,14 +30,19 @@ fn moments(frame: u64) -> [u64; 4] {
 
 /// The slow frames miss their refresh, which shows the frame before again, and the next frame replaces them.
 fn metrics() -> Vec<u8> {
+    metrics_of(1)
+}
+
+/// As in Monado 25, each of the apps, one after another, is session 0 and counts its frames from 1.
+fn metrics_of(apps: u64) -> Vec<u8> {
     let mut out = Vec::new();
     record(&mut out, 1, &[(1, 1), (2, 1)]);
-    for frame in 1..=FRAMES {
-        let [predicted, woke, delivered, done] = moments(frame);
-        record(&mut out, 4, &[(1, frame), (2, predicted), (3, PERIOD)]);
-        record(&mut out, 3, &[(1, 1), (2, frame - u64::from(frame % 40 == 20)), (3, frame)]);
+    for refresh in 1..=FRAMES * apps {
+        let ([predicted, woke, delivered, done], frame) = (moments(refresh), (refresh - 1) % FRAMES + 1);
+        record(&mut out, 4, &[(1, refresh), (2, predicted), (3, PERIOD)]);
+        record(&mut out, 3, &[(2, frame - u64::from(frame % 40 == 20)), (3, refresh)]);
         let times = [(6, predicted), (7, PERIOD), (8, predicted), (10, woke), (12, delivered), (13, done)];
-        record(&mut out, 2, &[&[(1, 1), (2, frame)], &times[..]].concat());
+        record(&mut out, 2, &[&[(2, frame)], &times[..]].concat());
     }
     out
 }
@@ -57,6 +62,12 @@ fn the_metrics_alone_give_missed_frames_and_their_cause() {
     let judged = report(metrics());
     assert_eq!((judged.format, judged.rows, judged.missed, judged.skipped), (Format::Monado, 400, Some(10), Some(0)));
     assert_eq!((judged.verdicts[0].kind, judged.missed_is_estimate), (Fault::GpuLate, false), "{judged}");
+}
+
+#[test]
+fn apps_that_ran_one_after_another_are_kept_apart() {
+    let judged = report(metrics_of(2));
+    assert_eq!(judged.streams.iter().map(|stream| stream.measures.missed).collect::<Vec<_>>(), [Some(10); 2]);
 }
 
 #[test]

@@ -13,6 +13,7 @@ fn run(scenario: &Scenario, policy: PolicyName, settings: PacerSettings) -> Repo
     let counted = [stats.hops, stats.uneven, stats.deadline_misses, Some(stats.skipped), Some(stats.revisions)];
     let uneven = report.streams[0].measures.uneven;
     assert_eq!([report.hops, uneven, report.deadline_misses, report.skipped, report.revisions], counted);
+    assert_eq!(report.missed, Some(stats.missed), "{report}");
     report
 }
 

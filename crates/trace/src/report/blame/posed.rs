@@ -27,6 +27,8 @@ const UNEVEN_UPDATE: f32 = 1.5;
 /// A runtime throttles on a running mean of about this many frames, and lets go below this share of the interval.
 const THROTTLE_MEMORY: usize = 12;
 const THROTTLE_HOLDS: f32 = 0.8;
+/// A compositor needs a frame at least this share of a refresh before it shows it.
+const COMPOSITOR_SHARE: f32 = 0.2;
 /// A frame that is as late as the one before makes no hop, so it counts for this share of its lateness.
 const STEADY_LATENESS: f32 = 0.25;
 
@@ -43,6 +45,8 @@ pub struct Stages {
     /// From the submit to the GPU's start.
     pub queue: f32,
     pub gpu: f32,
+    /// From the end of the GPU's work until the frame was handed to the host, if that came later.
+    pub present: f32,
 }
 
 impl Stages {
@@ -59,6 +63,7 @@ impl Stages {
             submit: between(latched, submit),
             queue: between(submit, frame.gpu_start.get()),
             gpu: frame.gpu.get().unwrap_or(0.0),
+            present: between(frame.gpu_end.get().or(submit), frame.end.get()),
         }
     }
 
@@ -73,7 +78,8 @@ impl Stages {
 
 /// How long before its aim the frame was finished.
 fn slack(frame: &Frame) -> Option<f32> {
-    Some(frame.aim.get()? - frame.gpu_end.get().or(frame.submit.get())?)
+    let ends = [frame.submit, frame.end, frame.gpu_end].into_iter().filter_map(|moment| moment.get());
+    Some(frame.aim.get()? - ends.reduce(f32::max)?)
 }
 
 /// How long before its aim the frame's last wait ended.
@@ -83,7 +89,7 @@ fn wake_lead(frame: &Frame) -> Option<f32> {
 
 /// Where the host gives no shown times, a missed deadline is the best sign of a missed refresh.
 fn is_missed(frame: &Frame) -> bool {
-    frame.missed.unwrap_or_else(|| frame.shown.get().is_none() && frame.overrun.get() > Some(0.0))
+    frame.missed_aim.unwrap_or_else(|| frame.shown.get().is_none() && frame.overrun.get() > Some(0.0))
 }
 
 fn is_off_grid(noise: Option<f32>) -> bool {
@@ -99,14 +105,16 @@ struct Usual {
     wake_lead: Option<f32>,
     least_slack: Option<f32>,
     is_update_uneven: bool,
+    /// A quarter of the predictions or more are off the grid. A lone one is a revision or a new rate.
+    is_noisy: bool,
 }
 
 impl Usual {
     fn of(frames: &[Frame]) -> Self {
         let timed = || frames.iter().filter(|frame| frame.cpu().or(frame.gpu.get()).is_some());
         let mut calm: Vec<_> = timed().filter(|frame| !is_missed(frame)).collect();
-        let has_calm = calm.len() >= FEWEST_CALM;
-        if !has_calm {
+        let least_slack = percentile(calm.iter().filter_map(|frame| slack(frame)), LEAST_SLACK);
+        if calm.len() < FEWEST_CALM {
             calm = timed().collect();
         }
         let stages: Vec<_> = calm.iter().map(|frame| Stages::of(frame)).collect();
@@ -122,10 +130,15 @@ impl Usual {
                 submit: usual(|it| it.submit),
                 queue: usual(|it| it.queue),
                 gpu: usual(|it| it.gpu),
+                present: usual(|it| it.present),
             },
             lead: median(calm.iter().filter_map(|frame| frame.aim.get())),
             wake_lead: median(calm.iter().filter_map(|frame| wake_lead(frame))),
-            least_slack: percentile(calm.iter().filter_map(|frame| slack(frame)), LEAST_SLACK).filter(|_| has_calm),
+            least_slack,
+            is_noisy: is_off_grid(percentile(
+                frames.iter().filter_map(|it| Some(it.prediction_noise.get()?.abs())),
+                0.75,
+            )),
             is_update_uneven: percentile(changes, 0.75) >= Some(UNEVEN_UPDATE),
         }
     }
@@ -133,18 +146,24 @@ impl Usual {
 
 pub fn blame(frames: &[Frame]) -> Vec<Blame> {
     let (mut blames, mut last_step) = (Vec::<Blame>::new(), None);
-    let mut usual = (usize::MAX, Usual::default());
+    let (mut usual, mut origin) = ((usize::MAX, Usual::default()), None);
     for (index, frame) in frames.iter().enumerate() {
         last_step = last_step.filter(|_| !frame.starts_anew);
         let lengthened = frame.step.get().and_then(|step| Some(step - last_step.replace(step)?));
+        origin = origin.filter(|_| is_missed(frame) && !frame.starts_anew);
         let Some((symptom, harm)) = trouble(frames, index, lengthened) else { continue };
         if usual.0 != index / BLOCK {
             usual = (index / BLOCK, Usual::of(&frames[neighbours(frames, index / BLOCK)]));
         }
         let before = blames.last().filter(|last| index - last.frame <= REACH && last.symptom > Symptom::Uneven);
         let inherited = before.filter(|it| it.fault != Fault::Unexplained).map(|it| (it.fault, it.culprit));
-        let case = Case { frames, index, frame, usual: &usual.1, inherited };
-        let (fault, culprit) = case.cause(symptom, harm).unwrap_or((Fault::Unexplained, index));
+        let case = Case { frames, index, frame, usual: &usual.1, inherited, origin };
+        let found = case.cause(symptom, harm);
+        if is_missed(frame) && origin.is_none() {
+            // A run that is late from its start has no first cause.
+            origin = Some(found.filter(|_| index > 0 && frames[index - 1].missed_aim == Some(false)));
+        }
+        let (fault, culprit) = found.unwrap_or((Fault::Unexplained, index));
         blames.push(Blame { frame: index, symptom, fault, culprit, harm });
     }
     blames
@@ -163,6 +182,7 @@ fn trouble(frames: &[Frame], index: usize, lengthened: Option<f32>) -> Option<(S
         (Symptom::Lost, is_missed(frame).then_some(lateness)),
         (Symptom::Lost, (lost > 0.0 && !is_starting).then_some(lost * period)),
         (Symptom::Lost, idle_before(frames, index).filter(|idle| frame.is_break && *idle > STANDSTILL)),
+        (Symptom::Lost, lengthened.filter(|by| *by > OVERSLEPT)),
         (Symptom::Hop, frame.is_hop().then(|| frame.error_size() as f32)),
         (Symptom::Hop, unseen_noise.map(f32::abs)),
         (Symptom::Hop, frame.revision.get().filter(|_| frame.is_revised()).map(f32::abs)),
@@ -175,7 +195,7 @@ fn trouble(frames: &[Frame], index: usize, lengthened: Option<f32>) -> Option<(S
 /// The time from the end of the last frame's CPU work to this frame's take.
 fn idle_before(frames: &[Frame], index: usize) -> Option<f32> {
     let before = &frames[index.checked_sub(1)?];
-    Some(-before.since(&frames[index], before.submit).or(before.since(&frames[index], before.encoded))?)
+    [before.end, before.submit, before.encoded].into_iter().find_map(|last| Some(-before.since(&frames[index], last)?))
 }
 
 /// One troubled frame.
@@ -186,6 +206,8 @@ struct Case<'a> {
     usual: &'a Usual,
     /// The cause of trouble just before, whose after-effect this may be.
     inherited: Option<Finding>,
+    /// Set if the frame before was missed too: the cause for which that run of misses began, if it is known.
+    origin: Option<Option<Finding>>,
 }
 
 impl Case<'_> {
@@ -193,12 +215,17 @@ impl Case<'_> {
         let frame = self.frame;
         if frame.is_break && symptom == Symptom::Lost && harm > STANDSTILL {
             Some((Fault::Stopped, self.index))
-        } else if frame.is_revised() && frame.overrun.get() <= Some(0.0) {
+        } else if frame.is_revised() && (frame.overrun.get().is_none() || frame.overrun.get() <= frame.revision.get()) {
+            // The deadline moved with the prediction, so only an overrun beyond that is the frame's own.
             Some((Fault::Revised, self.index))
         } else if frame.is_throttled() {
             self.throttle().or(Some((Fault::Throttled, self.index)))
         } else if frame.skipped > 0 {
-            self.skip().or_else(|| is_missed(frame).then(|| self.miss()).flatten())
+            self.gap(f32::from(frame.skipped) * frame.period.get()?)
+                .or_else(|| is_missed(frame).then(|| self.miss()).flatten())
+        } else if harm > OVERSLEPT && frame.step.get() > Some(harm) && self.gap(harm).is_some() {
+            // Variable refresh has no skips, and a gap is only a long step.
+            self.gap(harm)
         } else if is_missed(frame) {
             self.miss()
         } else if symptom == Symptom::Hop {
@@ -227,7 +254,9 @@ impl Case<'_> {
         } else if pose_noise < harm * ENOUGH {
             self.inherited.or_else(|| self.spike(self.suspects(0), harm))
         } else if frame.prediction_noise.get()?.abs() >= pose_noise * ENOUGH {
-            self.inherited.filter(|(fault, _)| *fault == Fault::Revised).or(here(Fault::NoisyPredictions))
+            self.inherited
+                .filter(|(fault, _)| *fault == Fault::Revised)
+                .or(here(Fault::NoisyPredictions).filter(|_| self.usual.is_noisy))
         } else {
             // A clock that filters its predictions also leaves them, after each jump in them.
             let mut recent = recent(self.frames, self.index, BLOCK).map(|at| &self.frames[at]);
@@ -241,6 +270,9 @@ impl Case<'_> {
         if is_early(frame) {
             return Some((Fault::ShownEarly, self.index));
         }
+        if let Some(origin) = self.origin.filter(|_| frame.error.is_some() && !frame.is_hop()) {
+            return origin.or_else(|| self.always_late());
+        }
         let needed = self.usual.least_slack.zip(slack(frame)).map(|(least, slack)| least - slack);
         let known = frame.overrun.get().or(slack(frame).map(|slack| -slack)).filter(|short| *short > 0.0);
         match needed.or(known) {
@@ -252,6 +284,24 @@ impl Case<'_> {
             Some(_) => self.inherited.filter(|_| frame.shown.get().is_some()),
             None => self.overload(self.suspects(0), frame.budget()? * FULL).or(self.inherited),
         }
+    }
+
+    /// The cause when frames are late one after another, with none on time to compare them with. Only usual costs count:
+    /// the frames without a spike are late too.
+    fn always_late(&self) -> Option<Finding> {
+        let (usual, frame) = (self.usual.stages, self.frame);
+        let (cpu, limit) = (usual.update + usual.encode, frame.budget()? * FULL);
+        let slack = self.usual.lead? - (cpu + usual.wait() + usual.submit + usual.queue + usual.gpu);
+        // An uneven update has no usual length to judge by.
+        let is_tight = slack < frame.period.get()? * COMPOSITOR_SHARE && !self.usual.is_update_uneven;
+        let fault = match frame.lateness()? {
+            _ if usual.gpu > limit.max(cpu) => Fault::GpuLate,
+            _ if cpu > limit => Fault::CpuLate,
+            late if is_tight && usual.wait() >= (-slack).clamp(WAIT, late.max(WAIT)) => usual.wait_fault(),
+            _ if is_tight => Fault::LateSubmit,
+            _ => return None,
+        };
+        Some((fault, self.index))
     }
 
     /// The cause of a frame's being ready `short` milliseconds too late.
@@ -267,8 +317,7 @@ impl Case<'_> {
             return Some(found);
         }
         let noise = frame.prediction_noise.get().map_or(0.0, f32::abs);
-        if is_off_grid(Some(noise)) && noise >= short * ENOUGH && self.inherited.is_none_or(|it| it.0 != Fault::Revised)
-        {
+        if usual.is_noisy && noise >= short * ENOUGH {
             return here(Fault::NoisyPredictions);
         }
         if overslept >= RISE.max(short * ENOUGH) {
@@ -283,7 +332,7 @@ impl Case<'_> {
         overload().or_else(|| {
             let waited = own.wait() >= WAIT.max(short);
             // With no wait to cut, the usual work does not fit between the take and the aim.
-            let is_usual = self.usual.least_slack.is_none() || short < RISE;
+            let is_usual = (usual.least_slack.is_none() || short < RISE) && !usual.is_update_uneven;
             if waited {
                 here(own.wait_fault())
             } else {
@@ -292,9 +341,9 @@ impl Case<'_> {
         })
     }
 
-    fn skip(&self) -> Option<Finding> {
-        let (frame, budget) = (self.frame, self.frame.budget()?);
-        let lost = f32::from(frame.skipped) * frame.period.get()?;
+    /// The cause of `lost` milliseconds before this frame in which no frame was started.
+    fn gap(&self, lost: f32) -> Option<Finding> {
+        let budget = self.frame.budget()?;
         let slept =
             idle_before(self.frames, self.index).is_some_and(|idle| idle - budget > OVERSLEPT.max(lost * ENOUGH));
         self.spike(self.suspects(1), lost)
@@ -316,7 +365,7 @@ impl Case<'_> {
         let stages: [(Fault, Stage); 4] = [
             (Fault::UnevenUpdate, |it| it.update),
             (Fault::CpuLate, |it| it.encode),
-            (Fault::LateSubmit, |it| it.submit),
+            (Fault::LateSubmit, |it| it.submit + it.present),
             (Fault::GpuLate, |it| it.gpu),
         ];
         let rises = suspects.flat_map(|index| {
@@ -332,6 +381,7 @@ impl Case<'_> {
         let fits = culprit.cpu() < culprit.period.get().map(|period| period * FULL);
         let fault = match fault {
             Fault::GpuLate => fault,
+            Fault::LateSubmit if Stages::of(culprit).present > OVERSLEPT => Fault::Stopped,
             _ if rise > STANDSTILL => Fault::Stopped,
             Fault::UnevenUpdate if !(self.usual.is_update_uneven && fits) => Fault::CpuLate,
             _ => fault,

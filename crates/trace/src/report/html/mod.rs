@@ -140,8 +140,10 @@ impl Mark {
     fn new(report: &Report, of: &StreamReport, at: usize, index: usize) -> Option<Self> {
         let (stream, blame) = (report.stream(of), of.blame_of(index));
         let frame = &stream.frames[index];
-        let loss = match frame.missed {
-            Some(true) => Some("missed frame"),
+        // Frames that are all equally late would bury the hops.
+        let is_steady = frame.error.is_some() && !frame.is_hop();
+        let loss = match frame.missed_aim {
+            Some(true) if !is_steady => Some("missed frame"),
             _ if frame.skipped > 0 => Some("skip"),
             _ => blame.filter(|blame| blame.symptom == Symptom::Lost && !stream.is_posed).map(|_| "long step"),
         };
