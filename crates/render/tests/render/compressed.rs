@@ -23,6 +23,7 @@ fn rig_with(kept: Features) -> Rig {
     }
     let mut rig = Rig::mono(128, plain());
     rig.gpu = Gpu::headless(&requirements).unwrap();
+    rig.permit = rig.gpu.permit().unwrap();
     rig.renderer = Renderer::with_cache(&rig.gpu, plain(), None);
     rig.target = Target::offscreen(&rig.gpu, [128, 128], 1).unwrap();
     rig.set().look.tone_map = ToneMap::Linear;
