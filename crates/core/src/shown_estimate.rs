@@ -16,7 +16,7 @@ pub struct ShownEstimator {
 
 #[derive(Clone, Debug)]
 struct Runtime {
-    holds_early_frames: bool,
+    traits: RuntimeTraits,
     model: WakeModel,
     /// When frames were finished and how long they took, for those that were still on the GPU at the last wait.
     unfinished: ArrayVec<(Instant, Span), 4>,
@@ -41,7 +41,7 @@ impl Runtime {
         }
         let waited = asked.map(|asked| record.taken - asked);
         self.model.woke(Wake { waited, lead: predicted - record.taken, period });
-        self.unfinished.extend(record.ready().map(|ready| (ready, ready - record.taken)));
+        self.unfinished.extend(self.traits.finished_at(record).map(|ready| (ready, ready - record.taken)));
         self.model.is_settled().then(|| self.model.latency())
     }
 }
@@ -50,7 +50,7 @@ impl ShownEstimator {
     /// `runtime` is `Some` for a host that [owns the wait](crate::HostTraits::owns_wait).
     pub fn new(runtime: Option<RuntimeTraits>) -> Self {
         let runtime = runtime.map(|traits| Runtime {
-            holds_early_frames: traits.holds_early_frames,
+            traits,
             model: WakeModel::new(traits),
             unfinished: ArrayVec::new(),
             last_end: None,
@@ -76,7 +76,8 @@ impl ShownEstimator {
             return Some(ready.max(predicted + record.landing));
         }
         // A window's frame waits in the swapchain's queue, whose depth cannot be seen from here.
-        let is_held = self.runtime.as_ref().map_or(record.deadline.is_none(), |runtime| runtime.holds_early_frames);
+        let is_held =
+            self.runtime.as_ref().map_or(record.deadline.is_none(), |runtime| runtime.traits.holds_early_frames);
         let earliest = if is_held { predicted + record.landing } else { predicted };
         Some(earliest + period * (ready + latency - earliest).whole_above(period))
     }

@@ -323,7 +323,9 @@ impl Policy for Pacer {
         // The first frame loads things, and one sample cannot tell that from a slow app.
         let most = if self.load.cpu.is_known() { Span::MAX } else { self.display.period };
         self.load.cpu.push((encoded - record.taken).min(most), stall, encoded);
-        if let (Some(latch), Some(submit), Some(end)) = (record.latch, record.submit, record.end) {
+        if let (Some(latch), Some(submit), Some(end)) = (record.latch, record.submit, record.end)
+            && !self.schedule.blocks_end(record)
+        {
             let held = flight.present_at.map_or(Span::ZERO, |until| until.clamp(submit, end.max(submit)) - submit);
             self.load.handover.push((end - latch - held).min(most), stall, end);
         }

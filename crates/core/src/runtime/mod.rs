@@ -4,7 +4,7 @@ mod wake;
 
 pub(crate) use wake::{Wake, WakeModel};
 
-use crate::Span;
+use crate::{FrameRecord, Instant, Span};
 
 /// How a runtime chooses the instant at which its wait returns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,6 +55,16 @@ impl RuntimeTraits {
             ("Oculus", if cfg!(target_os = "android") { Self::STANDALONE } else { Self::UNKNOWN }),
         ];
         known.into_iter().find(|(name, _)| text.contains(name)).map_or(Self::UNKNOWN, |(_, traits)| traits)
+    }
+
+    /// When such a runtime saw the frame finished. One that holds a landed frame also blocks the frame's end, until the
+    /// frame before has been shown.
+    pub(crate) fn finished_at(&self, record: &FrameRecord) -> Option<Instant> {
+        if self.blocks_end(record) { record.gpu_end.max(record.submit) } else { record.ready() }
+    }
+
+    pub(crate) fn blocks_end(&self, record: &FrameRecord) -> bool {
+        self.holds_early_frames && record.landing > Span::ZERO
     }
 
     const fn monado_with_margin(margin: Span) -> Self {

@@ -28,9 +28,11 @@ const LEAST_UNIT: Span = Span::from_millis(1);
 /// frame of 400, and the second about once a minute.
 const NEEDED: f64 = 2.8;
 const WANTED: f64 = 3.45;
+/// Even noise ends at 1.7 deviations, and no noise needs less room than this.
+const BOUNDED: f64 = 2.0;
 /// The deviations that are added to a peak, since the next one may be a little higher.
 const PEAK_PADDING: f64 = 0.3;
-/// A long tail is guarded against up to this multiple of the peaks that were seen. Noise with a hard bound has none.
+/// A long tail is guarded against up to this multiple of the peaks that were seen.
 const TAIL_LIMIT: f64 = 1.5;
 /// A load swings if it steps up twice within this time, and is expected to for as long again.
 const SWING_MEMORY: Span = Span::from_secs(12);
@@ -100,10 +102,16 @@ impl Estimate {
         if prefer == Prefer::Smoothness {
             let recurring = self.peak(self.peaks.recurring_error());
             let recent = self.peak(self.peaks.recent_error());
+            if self.samples > VARIANCE {
+                // Enough has been seen to go by the peaks. Noise with a hard bound needs fewer deviations.
+                needed = deviation.mul_f64(BOUNDED);
+                wanted = wanted.min(recurring.max(needed) + deviation.mul_f64(WANTED - NEEDED));
+            }
             // Costs are skewed: they can double, and cannot fall below zero. This is a log-normal's tail.
-            let tail = self.unit().mul_f64((WANTED * self.noise()).exp_m1());
+            let (peak, tail) = (recurring.max(recent), self.unit().mul_f64((WANTED * self.noise()).exp_m1()));
+            let has_tail = peak > deviation.mul_f64(NEEDED);
             needed = needed.max(recurring);
-            wanted = wanted.max(recurring).max(recent).max(tail.min(recurring.max(recent).mul_f64(TAIL_LIMIT)));
+            wanted = wanted.max(if has_tail { tail.clamp(peak, peak.mul_f64(TAIL_LIMIT)) } else { peak });
         }
         let shortfall = self.fast.mul_f64(-(-NEEDED * self.noise()).exp_m1());
         Cost { expected: self.fast, usual: self.slow, deviation, needed, wanted, shortfall }

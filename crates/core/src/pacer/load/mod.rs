@@ -10,6 +10,8 @@ use crate::{Instant, Prefer, Span};
 
 /// Wake-ups and drivers vary by this much, however steady the costs are.
 const LEAST_MARGIN: Span = Span::from_micros(600);
+/// A present that outlasts the GPU by more than this is waiting for the display, which delays no frame.
+const LONGEST_PRESENT: Span = Span::from_millis(3);
 
 /// The forecast of one stage of a frame, or of several in a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,6 +108,11 @@ impl LoadModel {
         let (on_gpu, handover) = (self.delay.cost(prefer).then(gpu), self.handover.expected());
         // Without GPU times, the present is the last that is seen of a frame.
         let mut after_latch = if self.gpu.is_known() { on_gpu } else { self.handover.cost(prefer) };
+        // A software GPU's present returns after the GPU has ended, and only then does the compositor have the frame.
+        let in_present =
+            (self.handover.usual().min(handover) - after_latch.expected).clamp(Span::ZERO, LONGEST_PRESENT);
+        after_latch.expected += in_present;
+        after_latch.usual += in_present;
         after_latch.wanted = after_latch.wanted.max(LEAST_MARGIN);
         Forecast {
             before_latch: self.cpu.cost(prefer),

@@ -184,6 +184,11 @@ impl Schedule {
         }
     }
 
+    /// Whether the host made the frame's end wait, so that its length is no cost of ours.
+    pub fn blocks_end(&self, record: &FrameRecord) -> bool {
+        matches!(self, Self::Runtime(schedule) if schedule.blocks_end(record))
+    }
+
     /// A frame is ready for the compositor: presented, and finished by the GPU as far as that is reported.
     pub fn finished(&mut self, record: &FrameRecord, flight: &Flight, period: Span) {
         match self {

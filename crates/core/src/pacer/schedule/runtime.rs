@@ -23,7 +23,7 @@ const LEAST_WAKE_GUARD: f64 = 0.04;
 
 #[derive(Clone, Debug)]
 pub struct RuntimeSchedule {
-    holds_early_frames: bool,
+    traits: RuntimeTraits,
     wake: WakeModel,
     /// For a fixed wake-up.
     grid: Grid,
@@ -37,7 +37,7 @@ pub struct RuntimeSchedule {
 impl RuntimeSchedule {
     pub fn new(traits: RuntimeTraits) -> Self {
         Self {
-            holds_early_frames: traits.holds_early_frames,
+            traits,
             wake: WakeModel::new(traits),
             grid: Grid::default(),
             share: GpuShare::default(),
@@ -115,7 +115,7 @@ impl RuntimeSchedule {
             return Placement { present_at: Some(window.hold(first.due)), ..first };
         }
         let posed = self.grid.refresh(context, predicted, window);
-        self.grid.aim(context, posed, window, posed == predicted || self.holds_early_frames)
+        self.grid.aim(context, posed, window, posed == predicted || self.traits.holds_early_frames)
     }
 
     fn place_adaptive(&mut self, context: &Context, predicted: Instant, due: Instant) -> Placement {
@@ -130,7 +130,7 @@ impl RuntimeSchedule {
         let least_margin = context.least_margin().min(room.margin / 2);
         let reachable = (context.soonest_ready() + least_margin - due).whole_above(period);
         let in_step = context.last.map_or(0, |last| (last.placement.posed + context.slot - predicted).whole(period));
-        let landing = if self.holds_early_frames {
+        let landing = if self.traits.holds_early_frames {
             let first = if context.is_unmeasured { FIRST_LANDING } else { 0 };
             reachable.max(in_step).max(self.steady_landing(context)).max(first)
         } else {
@@ -141,7 +141,7 @@ impl RuntimeSchedule {
         match landing {
             _ if context.settings.wait == LatchWait::Never => Placement::at_once(posed, due),
             0 => room.aim(posed, due),
-            _ if self.holds_early_frames => {
+            _ if self.traits.holds_early_frames => {
                 Placement { margin: room.margin + period, ..Placement::at_once(posed, due) }
             }
             _ => {
@@ -153,7 +153,7 @@ impl RuntimeSchedule {
 
     pub fn gpu_time_limit(&self, context: &Context) -> Option<Span> {
         match self.wake.is_adaptive() {
-            _ if self.holds_early_frames || context.settings.wait != LatchWait::Auto => None,
+            _ if self.traits.holds_early_frames || context.settings.wait != LatchWait::Auto => None,
             true => Some(self.room(context).gpu_time_limit()),
             false => self.grid.gpu_time_limit(context, self.fixed(context.period)),
         }
@@ -164,11 +164,15 @@ impl RuntimeSchedule {
     }
 
     pub fn finished(&mut self, record: &FrameRecord, flight: &Flight) {
-        let Some(ready) = record.ready() else { return };
+        let Some(ready) = self.traits.finished_at(record) else { return };
         self.wake.frame_took(ready - record.taken);
         if ready > flight.due {
             self.share.expect_drops(record.taken);
         }
+    }
+
+    pub fn blocks_end(&self, record: &FrameRecord) -> bool {
+        self.traits.blocks_end(record)
     }
 
     pub fn metrics(&mut self, now: Instant, metrics: RuntimeMetrics) {
@@ -189,13 +193,17 @@ impl RuntimeSchedule {
 
     /// An adaptive runtime would undo a landing by waking the app later, so it takes a runtime that holds early frames.
     fn steady_landing(&self, context: &Context) -> i64 {
-        i64::from(self.holds_early_frames && context.settings.wait == LatchWait::Auto && context.now < self.lands_until)
+        i64::from(
+            self.traits.holds_early_frames
+                && context.settings.wait == LatchWait::Auto
+                && context.now < self.lands_until,
+        )
     }
 
     fn room<'a>(&self, context: &'a Context) -> Room<'a> {
         let mut wake_guard =
-            context.period.mul_f64(if self.holds_early_frames { WAKE_GUARD } else { LEAST_WAKE_GUARD });
-        if context.cadence() > 1 && self.holds_early_frames {
+            context.period.mul_f64(if self.traits.holds_early_frames { WAKE_GUARD } else { LEAST_WAKE_GUARD });
+        if context.cadence() > 1 && self.traits.holds_early_frames {
             // A long wait makes the runtime throttle, and then the next frame has to be asked for after the deadline.
             wake_guard += self.wake.margin() + guard(context.period);
         }
