@@ -144,7 +144,7 @@ impl Grid {
         let mut lack = whole.usual + margin - self.room(context, window);
         if margin < whole.needed && context.settings.wait == LatchWait::Auto && !window.is_queued(context) {
             // A landing cannot give frames all that they need and may make them early, so lean to the smaller.
-            hysteresis = hysteresis.min(margin / 2);
+            hysteresis = hysteresis.min(margin);
             lack -= hysteresis;
         }
         lack.whole_above(context.period)..=(lack + hysteresis).whole_above(context.period)

@@ -101,7 +101,7 @@ fn a_frame_that_does_not_fit_lands_later_and_aims_close_to_that_deadline() {
 fn a_landed_frame_with_wide_noise_has_its_present_held_if_the_thread_has_time() {
     let mut rig = deadline(cost(2.0, 0.0), cost(14.0, 4.0));
     rig.context.slot = ms(20.0);
-    assert_eq!(rig.place(0.0, 30.0, Some(15.0)), (40.0, Some(7.0), Some(23.9)));
+    assert_eq!(rig.place(0.0, 30.0, Some(15.0)), (40.0, Some(7.0), Some(24.0)));
 }
 
 #[test]

@@ -9,9 +9,7 @@ use crate::{Instant, Span};
 
 /// With an unknown slack, frames aim for this share of a period before the deadline. That is right for any slack up to
 /// the rest of the period.
-const CERTAIN: f64 = 1.0 / 3.0;
-/// Noise that is wider than the certain window is spread over this share of the uncertain part too.
-const GAMBLE: f64 = 0.15;
+const CERTAIN: f64 = 0.3;
 /// A held present is put this far into the window where the thread has time, which also covers a longer slack.
 const HOLD_DEPTH: f64 = 2.0 / 3.0;
 
@@ -41,12 +39,10 @@ impl Window {
         after_latch.needed + after_latch.shortfall <= self.length
     }
 
-    /// The margin for a landed frame that nothing holds. With wide noise it shares the risk of late and of early.
+    /// The margin for a landed frame that nothing holds. Noise that is wider than the window is centred on it.
     pub fn margin(&self, context: &Context) -> Span {
         let after_latch = context.after_latch();
-        let widened = self.length + (context.period - self.length).mul_f64(GAMBLE);
-        let share = after_latch.needed.ratio(after_latch.needed + after_latch.shortfall);
-        (self.length - after_latch.shortfall).max(widened.mul_f64(share)).min(after_latch.wanted)
+        (self.length - after_latch.shortfall).max(self.length / 2).min(after_latch.wanted)
     }
 
     /// When to present a frame that is due at `due`, if the thread can wait that long.
