@@ -142,8 +142,8 @@ impl Grid {
         let (whole, margin) = (context.forecast.whole(), self.steady_margin(context, window));
         let mut hysteresis = context.period.mul_f64(LANDING_HYSTERESIS);
         let mut lack = whole.usual + margin - self.room(context, window);
-        if margin < whole.needed && context.settings.wait == LatchWait::Auto && !window.is_queued(context) {
-            // A landing cannot give frames all that they need and may make them early, so lean to the smaller.
+        if self.is_gamble(context, window) {
+            // A landing cannot give frames all that they need and may make them early, so lean to the smaller one.
             hysteresis = hysteresis.min(margin);
             lack -= hysteresis;
         }
@@ -158,16 +158,29 @@ impl Grid {
             _ if window.is_queued(context) => {
                 whole.needed.max(context.after_latch().wanted).mul_f64(QUEUE_PADDING).min(context.period * MOST_ROOM)
             }
-            _ if window.fits_noise(context) => whole.needed,
+            // A slow update is absorbed before the latch, as far as the thread's slot goes.
+            _ if window.fits_noise(context) => {
+                let before_latch = (context.slot - context.forecast.before_latch.usual).max(Span::ZERO);
+                whole.needed.min(before_latch + window.margin(context))
+            }
             _ => whole.needed.min(window.margin(context).max(self.room_when_held(context, window) - whole.usual)),
         }
     }
 
     /// Where a landing is a gamble, a frame takes one only if it is expected to be late.
     fn least_margin(&self, context: &Context, window: Window) -> Span {
-        let steady = self.steady_margin(context, window);
-        let is_safe = window.is_queued(context) || steady >= context.forecast.whole().needed;
-        if is_safe { context.least_margin().min(steady) } else { Span::ZERO }
+        if self.is_gamble(context, window) {
+            Span::ZERO
+        } else {
+            context.least_margin().min(self.steady_margin(context, window))
+        }
+    }
+
+    /// Whether landed frames are too noisy for their window, and the thread has no time to hold them.
+    fn is_gamble(&self, context: &Context, window: Window) -> bool {
+        let is_safe =
+            window.is_queued(context) || window.fits_noise(context) || context.settings.wait != LatchWait::Auto;
+        !is_safe && self.steady_margin(context, window) < context.forecast.whole().needed
     }
 
     /// A swapchain that is too shallow for a landing takes it away again, and each try costs a refresh.

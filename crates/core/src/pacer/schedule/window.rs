@@ -33,9 +33,9 @@ impl Window {
         self.queues && context.cadence() == 1
     }
 
-    /// Whether the latch alone can put frames inside.
+    /// Whether the latch alone can put frames inside, so that none is early.
     pub fn fits_noise(&self, context: &Context) -> bool {
-        let after_latch = context.after_latch();
+        let after_latch = context.forecast.after_latch;
         after_latch.needed + after_latch.shortfall <= self.length
     }
 
