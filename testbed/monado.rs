@@ -55,13 +55,39 @@ pub fn signal(process: u32, name: &str) {
     output(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]));
 }
 
+/// `command` under `chrt`, which keeps its timing steady on a busy machine. A user who may not have that priority gets
+/// the usual one.
+pub fn real_time(command: &Command) -> Command {
+    let is_allowed = Command::new("chrt").args(["-r", "10", "true"]).status().expect("chrt starts").success();
+    let mut wrapped = Command::new("chrt");
+    wrapped.args(if is_allowed { ["-r", "10"] } else { ["-o", "0"] }).arg(command.get_program()).args(command.get_args());
+    for (name, value) in command.get_envs() {
+        match value {
+            Some(value) => wrapped.env(name, value),
+            None => wrapped.env_remove(name),
+        };
+    }
+    wrapped
+}
+
 impl Monado {
     pub fn start() -> Self {
-        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-        let folder = tempfile::tempdir().expect("a temporary folder");
-        let monado = Self { state: folder.path().into(), owned: Some((folder, turn)) };
+        let monado = Self::reserve();
         monado.restart();
         monado
+    }
+
+    /// A service at 60 Hz, with real-time priority. See [`real_time`].
+    pub fn start_real_time() -> Self {
+        let monado = Self::reserve();
+        output(real_time(&monado.script("start")).envs([("HZ", "60"), ("SCALE", "10")]));
+        monado
+    }
+
+    fn reserve() -> Self {
+        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        Self { state: folder.path().into(), owned: Some((folder, turn)) }
     }
 
     /// The service whose client this process is.
@@ -130,6 +156,14 @@ impl Monado {
         let script = format!("{TESTBED}/monado_metrics.py");
         let table = output(Command::new("python3").arg(script).arg(self.state.join("metrics.pb")));
         table.lines().skip(1).filter_map(|row| row.split(',').next()?.parse().ok()).collect()
+    }
+
+    /// By the service's own account, the frames after the first second that were not first shown at their display time.
+    pub fn missed(&self) -> u64 {
+        let mut score = Command::new("python3");
+        let json = output(score.arg("-B").arg(format!("{TESTBED}/monado_score.py")).arg(self.state.join("metrics.pb")));
+        let count = json.split("\"missed\": ").nth(1).and_then(|rest| rest.split(',').next()?.parse().ok());
+        count.expect("the score has a count")
     }
 
     pub fn screen(&self) -> Screen {

@@ -221,3 +221,17 @@ fn a_service_that_is_frozen_from_the_start_is_logged_and_auto_falls_back() {
     assert_eq!(run.json()["host"], "headless");
     assert!(run.stderr.contains("trying the next host, since the OpenXR runtime does not answer"), "{run:#?}");
 }
+
+#[test]
+#[ignore = "needs Monado"]
+fn an_uneven_update_misses_five_times_fewer_frames_with_the_pacer() {
+    let missed = |switches: &str| {
+        let monado = Monado::start_real_time();
+        let args = format!("--size 48x48 --aa off --seconds 8 --cpu-load 8{switches}");
+        let viewer = Viewer::start(&monado, crate::monado::real_time(&monado.command(PROGRAM)), "run", &args);
+        viewer.client.expect_exit(0);
+        monado.missed()
+    };
+    let (without, with) = (missed(" --pacing full --wait always --min-pixels 1"), missed(""));
+    assert!(without > 0 && with * 5 <= without, "{with} missed with the pacer, and {without} without");
+}

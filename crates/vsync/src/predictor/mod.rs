@@ -140,7 +140,8 @@ impl Predictor {
         }
         let period = self.rough_period();
         self.next_slot = if offer.variable_refresh {
-            now + period
+            // The pacer gains its margin by running ahead of the display for a few frames.
+            now + period / 2
         } else {
             // A late wake-up does not delay the frames after it, and a stall earns no burst.
             let on_time = now - self.next_slot < period / 2;

@@ -152,7 +152,7 @@ fn a_display_link_comes_first_for_as_long_as_it_runs() {
 }
 
 #[test]
-fn variable_refresh_has_no_grid_and_keeps_to_the_highest_rate() {
+fn variable_refresh_has_no_grid_and_lets_frames_run_a_little_ahead() {
     let shortest = Span::from_hz(144.0);
     let mut predictor = on_monitor(shortest);
     predictor.declare(None);
@@ -160,7 +160,7 @@ fn variable_refresh_has_no_grid_and_keeps_to_the_highest_rate() {
     let (now, offer) = take(&mut predictor, START + ms(2.0));
     assert!(offer.variable_refresh);
     assert_eq!(offer.predicted, now + shortest);
-    assert_eq!(take(&mut predictor, now).0, now + shortest);
+    assert_eq!(take(&mut predictor, now).0, now + shortest / 2);
     assert_eq!(take(&mut predictor, now + ms(19.3)).1.predicted, now + ms(19.3) + shortest);
 }
 

@@ -19,7 +19,7 @@ const PIXEL_TOLERANCE: f64 = 1.4;
 pub struct Room<'a> {
     pub context: &'a Context,
     pub margin: Span,
-    /// From the wake-up to the latest present that leaves the thread in time for the next.
+    /// From the wake-up to the latest latch or present that leaves the thread in time for the next.
     pub longest_wait: Span,
 }
 
@@ -43,8 +43,7 @@ impl Room<'_> {
         }
         let kept =
             if placement.present_at.is_some() { placement.margin } else { gpu.wanted.min(self.margin.mul_f64(0.8)) };
-        let longest = self.longest_wait - forecast.handover;
-        placement.latch_at = Some((now + until_latch.min(longest)).min(due - kept - gpu.expected));
+        placement.latch_at = Some((now + until_latch.min(self.longest_wait)).min(due - kept - gpu.expected));
         placement
     }
 

@@ -9,6 +9,7 @@ mod runtime;
 #[cfg(test)]
 mod tests;
 mod variable;
+mod wake_guard;
 mod window;
 
 use self::deadline::DeadlineSchedule;

@@ -4,6 +4,7 @@
 use super::adaptive::Room;
 use super::grid::{Grid, guard};
 use super::probe::PeriodProbe;
+use super::wake_guard::WakeGuard;
 use super::window::Window;
 use super::{Context, Placement, Planned};
 use crate::pacer::queue::Flight;
@@ -16,15 +17,14 @@ const FIRST_LANDING: i64 = 2;
 /// A landing is given up when frames would fit with this many times the room that they need, for this long.
 const LANDING_HYSTERESIS: f64 = 1.2;
 const LANDING_MEMORY: Span = Span::from_secs(1);
-/// The thread is free this share of a period before the next wake-up, which comes sooner while the average rises. Where
-/// no landing is possible, waiting is all that there is, so it goes closer.
-const WAKE_GUARD: f64 = 0.12;
-const LEAST_WAKE_GUARD: f64 = 0.04;
+/// The frames that it takes to raise a runtime's average.
+const RAISING_FRAMES: i64 = 15;
 
 #[derive(Clone, Debug)]
 pub struct RuntimeSchedule {
     traits: RuntimeTraits,
     wake: WakeModel,
+    wake_guard: WakeGuard,
     /// For a fixed wake-up.
     grid: Grid,
     share: GpuShare,
@@ -39,6 +39,7 @@ impl RuntimeSchedule {
         Self {
             traits,
             wake: WakeModel::new(traits),
+            wake_guard: WakeGuard::default(),
             grid: Grid::default(),
             share: GpuShare::default(),
             throttle: 1,
@@ -122,13 +123,15 @@ impl RuntimeSchedule {
         let (period, room) = (context.period, self.room(context));
         let is_unsure = context.is_on_trial || !self.wake.is_settled();
         let scale = if self.steady_landing(context) > 0 { LANDING_HYSTERESIS } else { 1.0 };
-        if room.lack(scale) > Span::ZERO && context.settings.prefer == Prefer::Smoothness {
+        let least_margin = context.least_margin().min(room.margin / 2);
+        let reachable = (context.soonest_ready() + least_margin - due).whole_above(period);
+        // To start a landing costs an uneven step and to end one costs none, so one that has started is kept.
+        let needs_landing = reachable > 0 || room.lack(scale) > Span::ZERO;
+        if needs_landing && context.settings.prefer == Prefer::Smoothness {
             self.lands_until = context.now + LANDING_MEMORY;
         } else if is_unsure {
             self.lands_until = self.lands_until.max(context.now + context.slot * 2);
         }
-        let least_margin = context.least_margin().min(room.margin / 2);
-        let reachable = (context.soonest_ready() + least_margin - due).whole_above(period);
         let in_step = context.last.map_or(0, |last| (last.placement.posed + context.slot - predicted).whole(period));
         let landing = if self.traits.holds_early_frames {
             let first = if context.is_unmeasured { FIRST_LANDING } else { 0 };
@@ -142,7 +145,10 @@ impl RuntimeSchedule {
             _ if context.settings.wait == LatchWait::Never => Placement::at_once(posed, due),
             0 => room.aim(posed, due),
             _ if self.traits.holds_early_frames => {
-                Placement { margin: room.margin + period, ..Placement::at_once(posed, due) }
+                // Before the landing ends, the runtime's average has to rise to where frames can do without it.
+                let is_ending = self.lands_until - context.now < context.slot * RAISING_FRAMES;
+                let latch_at = room.aim(posed, due).latch_at.filter(|_| is_ending);
+                Placement { latch_at, margin: room.margin + period, ..Placement::at_once(posed, due) }
             }
             _ => {
                 let window_opens = due - Window::with_unknown_slack(Span::ZERO, period).length;
@@ -185,6 +191,9 @@ impl RuntimeSchedule {
         let spacing = (frame.reading.predicted - last.predicted).whole(context.period);
         let meant = (last.placement.posed + context.slot - last.predicted).whole(context.period);
         let is_lost = spacing > meant;
+        if self.throttle == 1 && frame.reading.runtime_cadence == 1 {
+            self.wake_guard.review(context, &last, spacing);
+        }
         if spacing > context.cadence() || context.cadence() > 1 {
             self.share.expect_drops(context.now);
         }
@@ -201,14 +210,13 @@ impl RuntimeSchedule {
     }
 
     fn room<'a>(&self, context: &'a Context) -> Room<'a> {
-        let mut wake_guard =
-            context.period.mul_f64(if self.traits.holds_early_frames { WAKE_GUARD } else { LEAST_WAKE_GUARD });
+        let mut wake_guard = self.wake_guard.get(context.period, self.traits.holds_early_frames);
         if context.cadence() > 1 && self.traits.holds_early_frames {
             // A long wait makes the runtime throttle, and then the next frame has to be asked for after the deadline.
             wake_guard += self.wake.margin() + guard(context.period);
         }
         let margin = self.wake.margin().mul_f64(self.share.trust_in_margin());
-        Room { context, margin, longest_wait: context.slot - wake_guard }
+        Room { context, margin, longest_wait: context.slot - wake_guard - context.forecast.handover }
     }
 
     fn fixed(&self, period: Span) -> Window {
