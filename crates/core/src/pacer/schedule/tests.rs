@@ -22,6 +22,8 @@ struct Rig {
     context: Context,
     clock: FrameClock,
     frame: u64,
+    /// How long the host blocks before it gives a frame.
+    waits: Span,
 }
 
 impl Rig {
@@ -46,7 +48,7 @@ impl Rig {
             settings: PacerSettings::default(),
             last: None,
         };
-        Self { schedule, context, clock: FrameClock::default(), frame: 0 }
+        Self { schedule, context, clock: FrameClock::default(), frame: 0, waits: ms(1.0) }
     }
 
     /// Places a frame, and gives its posed time, latch and present, counted from the take.
@@ -60,7 +62,7 @@ impl Rig {
         let reading =
             self.clock.observe(&ClockInput { display_period: offer.display_period, ..ClockInput::at(predicted) });
         self.frame += 1;
-        (self.context.now, self.context.asked) = (now, now - ms(1.0));
+        (self.context.now, self.context.asked) = (now, now - self.waits);
         let placement = self.schedule.place(&self.context, &Situation { frame: self.frame, now, offer, reading });
         self.context.last = Some(Planned { frame: self.frame, taken: now, predicted, placement });
         let since = |instant: Instant| ((instant - now).as_millis_f64() * 10.0).round() / 10.0;
@@ -157,4 +159,16 @@ fn variable_refresh_holds_a_noisy_frame_until_its_posed_time() {
         |gpu| Rig::new(Schedule::Variable(VariableSchedule::default()), cost(2.0, 0.0), gpu).place(0.0, 10.0, None);
     assert_eq!(place(cost(14.0, 3.0)), (19.0, Some(2.0), Some(19.0)));
     assert_eq!(place(cost(14.0, 0.2)), (16.0, Some(2.0), None));
+}
+
+#[test]
+fn a_skip_after_a_wait_shortens_the_waits_and_a_skip_after_a_stall_does_not() {
+    let latch_after_skip = |busy_for: f64| {
+        let mut rig = Rig::new(Schedule::for_runtime(RuntimeTraits::STANDALONE), cost(5.0, 7.0), cost(3.0, 0.0));
+        let before = rig.settle(21.0, 12.0).1;
+        rig.waits = ms(20.0 - busy_for);
+        (before, rig.place(3010.0, 21.0, None).1)
+    };
+    assert_eq!(latch_after_skip(10.0), (Some(9.6), Some(8.9)));
+    assert_eq!(latch_after_skip(15.0), (Some(9.6), Some(9.6)));
 }
