@@ -85,3 +85,11 @@ fn a_trace_takes_its_shown_times_from_the_metrics_of_the_same_run_only() {
     assert!(join(trace(900 * PERIOD), metrics()).err().unwrap().to_string().contains("the same run"));
     assert!(join(trace(0), trace(0).into()).err().unwrap().to_string().contains("not Monado's metrics"));
 }
+
+#[test]
+fn a_version_1_trace_from_monado_gets_an_estimate_of_its_missed_frames() {
+    let settings = "# steadyframe trace version 1\n# host = openxr\n# runtime = Monado: Simulated HMD\n";
+    let judged = report(format!("{settings}{}", trace(0)));
+    // The first of the ten slow frames comes before the runtime's deadline is known.
+    assert_eq!((judged.missed, judged.missed_is_estimate), (Some(9), true), "{judged}");
+}

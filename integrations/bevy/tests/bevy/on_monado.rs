@@ -31,12 +31,12 @@ fn deltas_are_the_steps_that_monado_was_given(pipelined: bool) {
 
         // Monado keeps its account on the system's clock, which is an unknown constant away from `XrTime`.
         let given: HashSet<i64> = Monado::inherited().display_times().into_iter().collect();
-        let ours: Vec<i64> = frames.iter().map(|frame| frame.row.input.predicted.unwrap().as_nanos()).collect();
+        let asked = |frame: &measure::Frame| frame.row.input.predicted.unwrap() + frame.row.landing;
+        let ours: Vec<i64> = frames.iter().map(|frame| asked(frame).as_nanos()).collect();
         let matches = |offset: &i64| ours.iter().filter(|at| given.contains(&(*at + offset))).count();
         let offset = given.iter().map(|at| at - ours[ours.len() / 2]).max_by_key(matches).unwrap();
         assert!(matches(&offset) * 10 > ours.len() * 9, "Monado's account has {} of our frames", matches(&offset));
-        let shown =
-            |frame: &measure::Frame| frame.row.input.predicted.filter(|at| given.contains(&(at.as_nanos() + offset)));
+        let shown = |frame: &measure::Frame| Some(asked(frame)).filter(|at| given.contains(&(at.as_nanos() + offset)));
         let [without, with] = measure::errors(&frames, shown);
         assert!(with < Span::from_micros(10) && with < without);
     });
