@@ -60,7 +60,10 @@ pub fn signal(process: u32, name: &str) {
 pub fn real_time(command: &Command) -> Command {
     let is_allowed = Command::new("chrt").args(["-r", "10", "true"]).status().expect("chrt starts").success();
     let mut wrapped = Command::new("chrt");
-    wrapped.args(if is_allowed { ["-r", "10"] } else { ["-o", "0"] }).arg(command.get_program()).args(command.get_args());
+    wrapped
+        .args(if is_allowed { ["-r", "10"] } else { ["-o", "0"] })
+        .arg(command.get_program())
+        .args(command.get_args());
     for (name, value) in command.get_envs() {
         match value {
             Some(value) => wrapped.env(name, value),

@@ -20,6 +20,10 @@ const FIRST_NOISE: f64 = 0.06;
 const FIRST_NOISE_WEIGHT: u32 = 6;
 /// A sample this many deviations off is an outlier. At three, ordinary noise would give one in 400 frames.
 const OUTLIER: f64 = 4.0;
+/// This many outliers in 16 samples are noise that was underrated. A step up and back gives four to six.
+const MOST_OUTLIERS: u32 = 7;
+/// The samples that may replace the first.
+const FIRST_FRAMES: u32 = 5;
 /// Timers and wake-ups vary by this much, so no smaller error is an outlier.
 const RESOLUTION: Span = Span::from_micros(250);
 /// Noise is kept as a share of the cost. A cost below this is mostly the scheduler's jitter, which does not scale.
@@ -49,6 +53,10 @@ pub struct Estimate {
     has_dropped_guess: bool,
     /// Outliers in a row on one side, which may be spikes or a step.
     outliers: ArrayVec<Span, 3>,
+    /// A bit for each of the last 16 samples, set for an outlier.
+    outlier_history: u16,
+    /// All samples so far.
+    pushes: u32,
     /// What spikes add to the mean.
     spike_load: Span,
     peaks: Peaks,
@@ -67,14 +75,22 @@ impl Estimate {
     /// Learns from a sample. One that is over by more than `stall` adds no margin, since none could hide the next.
     pub fn push(&mut self, sample: Span, stall: Span, now: Instant) {
         let error = sample - self.fast;
-        let is_usual = error.abs() <= self.deviation().mul_f64(OUTLIER).max(RESOLUTION);
-        // A first frame fills caches and builds pipelines, so a much cheaper second or third one replaces it.
-        let replaces_first = !is_usual && error < Span::ZERO && self.variance_samples < FIRST_NOISE_WEIGHT + 2;
+        let is_outlier = error.abs() > self.deviation().mul_f64(OUTLIER).max(RESOLUTION);
+        self.pushes = self.pushes.saturating_add(1);
+        // A first frame fills caches and builds pipelines, so a much cheaper one soon after replaces it.
+        let replaces_first = is_outlier && error < Span::ZERO && self.pushes <= FIRST_FRAMES;
         if !self.is_known() || replaces_first {
-            let (variance, variance_samples) = (FIRST_NOISE * FIRST_NOISE, FIRST_NOISE_WEIGHT);
-            *self = Self { fast: sample, slow: sample, samples: 1, variance, variance_samples, ..Self::default() };
+            let (variance, variance_samples, pushes) = (FIRST_NOISE * FIRST_NOISE, FIRST_NOISE_WEIGHT, self.pushes);
+            *self =
+                Self { fast: sample, slow: sample, samples: 1, variance, variance_samples, pushes, ..Self::default() };
             return;
         }
+        self.outlier_history = self.outlier_history << 1 | u16::from(is_outlier);
+        let is_noise = is_outlier && error < stall && self.outlier_history.count_ones() >= MOST_OUTLIERS;
+        if is_noise {
+            self.variance_samples = self.variance_samples.min(FAST);
+        }
+        let is_usual = !is_outlier || is_noise;
         self.spike_load -= self.spike_load / VARIANCE.into();
         self.last_step_up.take_if(|step| now - step.at > SWING_MEMORY);
         if self.outliers.first().is_some_and(|first| is_usual || (*first > self.fast) != (error > Span::ZERO)) {
@@ -83,7 +99,7 @@ impl Estimate {
         // Two spikes in a row do happen, so where spikes of this size are known a step takes three samples.
         let step_length = if error > Span::ZERO && self.is_like_known_spike(error) { 3 } else { 2 };
         if error < stall {
-            self.peaks.add(now, sample, error.ratio(self.unit()));
+            self.peaks.add(now, sample, self.slow, error.ratio(self.unit()));
         }
         if is_usual {
             self.average_in(sample);
@@ -100,8 +116,11 @@ impl Estimate {
         let deviation = self.deviation();
         let (mut needed, mut wanted) = (deviation.mul_f64(NEEDED), deviation.mul_f64(WANTED));
         if prefer == Prefer::Smoothness {
-            let recurring = self.peak(self.peaks.recurring_error());
-            let recent = self.peak(self.peaks.recent_error());
+            // Errors include the forecast's own noise, so they are bounded by the costs that were really seen.
+            let highest = self.peaks.highest_cost();
+            let highest_twice = highest.min(self.slow + self.peaks.recurring_excess());
+            let recurring = self.peak(self.peaks.recurring_error(), highest_twice);
+            let recent = self.peak(self.peaks.recent_error(), highest);
             if self.samples > VARIANCE {
                 // Enough has been seen to go by the peaks. Noise with a hard bound needs fewer deviations.
                 needed = deviation.mul_f64(BOUNDED);
@@ -190,9 +209,9 @@ impl Estimate {
         self.unit().mul_f64((self.variance * (1.0 + own_error)).sqrt())
     }
 
-    /// The room that a relative `error` takes now. A load that is already at its high level has nowhere to step to.
-    fn peak(&self, error: f64) -> Span {
-        let room = self.unit().mul_f64(error).min(self.peaks.highest_cost() - self.fast);
+    /// The room that a relative `error` takes now. A load that is already at its `highest` has nowhere to step to.
+    fn peak(&self, error: f64, highest: Span) -> Span {
+        let room = self.unit().mul_f64(error).min(highest - self.fast);
         room.max(Span::ZERO) + self.deviation().mul_f64(PEAK_PADDING)
     }
 
@@ -297,6 +316,20 @@ mod tests {
         let estimate = after(every_two_seconds(12.0, 100, 2));
         assert_eq!((estimate.expected(), estimate.swing_level()), (Span::from_millis(6), Some(Span::from_millis(12))));
         assert!(room(&estimate, Prefer::Smoothness).0 >= 5);
+    }
+
+    #[test]
+    fn a_cost_that_jumps_in_every_frame_is_learnt_as_noise_from_the_start_or_after_a_calm() {
+        for phase in 0..20 {
+            let jumpy = (phase..phase + 40).map(|frame| 1.0 + 8.0 * (f64::from(frame) * 0.618).fract());
+            let mut fresh = Estimate::default();
+            for sample in jumpy.clone() {
+                fresh.push(Span::from_millis_f64(sample), Span::from_millis(20), Instant::ZERO);
+            }
+            for cost in [fresh, after(jumpy)].map(|estimate| estimate.cost(Prefer::Latency)) {
+                assert!(cost.expected + cost.needed > Span::from_millis(9), "{phase}: {cost:?}");
+            }
+        }
     }
 
     #[test]

@@ -13,6 +13,8 @@ struct Bucket {
     /// How far a sample was above its forecast, as a share of the forecast.
     error: f64,
     cost: Span,
+    /// How far a sample was above the usual cost.
+    excess: Span,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -23,7 +25,7 @@ pub struct Peaks {
 }
 
 impl Peaks {
-    pub fn add(&mut self, now: Instant, cost: Span, error: f64) {
+    pub fn add(&mut self, now: Instant, cost: Span, usual: Span, error: f64) {
         // After a gap only one bucket is dropped, so a pause forgets nothing.
         if now >= self.newest_ends {
             self.newest_ends = now + Span::from_secs(1);
@@ -31,7 +33,11 @@ impl Peaks {
             self.buckets[0] = Bucket::default();
         }
         let newest = &mut self.buckets[0];
-        *newest = Bucket { error: newest.error.max(error), cost: newest.cost.max(cost) };
+        *newest = Bucket {
+            error: newest.error.max(error),
+            cost: newest.cost.max(cost),
+            excess: newest.excess.max(cost - usual),
+        };
     }
 
     /// The largest error of the last few seconds.
@@ -41,10 +47,12 @@ impl Peaks {
 
     /// The largest error that was reached in two different seconds.
     pub fn recurring_error(&self) -> f64 {
-        let two_largest = |(first, second): (f64, f64), bucket: &Bucket| {
-            (first.max(bucket.error), second.max(first.min(bucket.error)))
-        };
-        self.buckets.iter().fold((0.0, 0.0), two_largest).1
+        second_largest(self.buckets.iter().map(|bucket| bucket.error))
+    }
+
+    /// The largest excess over the usual cost that was reached in two different seconds.
+    pub fn recurring_excess(&self) -> Span {
+        second_largest(self.buckets.iter().map(|bucket| bucket.excess))
     }
 
     pub fn highest_cost(&self) -> Span {
@@ -52,8 +60,19 @@ impl Peaks {
     }
 
     pub fn scale_costs(&mut self, factor: f64) {
-        self.buckets.iter_mut().for_each(|bucket| bucket.cost = bucket.cost.mul_f64(factor));
+        for bucket in &mut self.buckets {
+            (bucket.cost, bucket.excess) = (bucket.cost.mul_f64(factor), bucket.excess.mul_f64(factor));
+        }
     }
+}
+
+fn second_largest<T: PartialOrd + Copy + Default>(values: impl Iterator<Item = T>) -> T {
+    let two_largest = |(first, second), value| match value {
+        _ if value > first => (value, first),
+        _ if value > second => (first, value),
+        _ => (first, second),
+    };
+    values.fold((T::default(), T::default()), two_largest).1
 }
 
 #[cfg(test)]
@@ -65,7 +84,7 @@ mod tests {
         let mut peaks = Peaks::default();
         for second in 0..seconds {
             let error = errors.iter().find(|(at, _)| *at == second).map_or(0.0, |(_, error)| *error);
-            peaks.add(Instant::ZERO + Span::from_secs(second), Span::from_millis(1), error);
+            peaks.add(Instant::ZERO + Span::from_secs(second), Span::from_millis(1), Span::ZERO, error);
         }
         peaks
     }

@@ -57,7 +57,7 @@ impl Room<'_> {
         } else if needed(gpu) <= self.margin {
             cpu.usual + needed(cpu) - self.margin_left_by(needed(gpu)) - self.longest_wait
         } else {
-            whole.usual + needed(whole) - self.margin - self.longest_wait
+            whole.usual + needed(whole) - self.margin - self.longest_frame()
         }
     }
 
@@ -65,7 +65,12 @@ impl Room<'_> {
     pub fn gpu_time_limit(&self) -> Span {
         let (forecast, whole) = (self.context.forecast, self.context.forecast.whole());
         let within_margin = forecast.gpu.mul_f64(PIXEL_TOLERANCE * self.margin.ratio(forecast.after_latch.needed));
-        within_margin.max(self.longest_wait + self.margin - whole.needed - (whole.expected - forecast.gpu))
+        within_margin.max(self.longest_frame() + self.margin - whole.needed - (whole.expected - forecast.gpu))
+    }
+
+    /// The longest that waiting can make a frame seem to the runtime.
+    fn longest_frame(&self) -> Span {
+        self.longest_wait + self.context.forecast.handover
     }
 
     /// What the GPU's noise leaves of the margin for the CPU's. The two add in quadrature.

@@ -4,6 +4,7 @@
 //! machine: on its sleeps, on the runtime's calls, and on how far the wake-up moves from frame to frame.
 
 use super::{Context, Planned};
+use crate::pacer::load::Forecast;
 use crate::{Instant, Span};
 
 /// The guard to start with, as a share of the period. Where no landing is possible, waiting is all that there is, so it
@@ -14,8 +15,8 @@ const WITHOUT_LANDING: f64 = 0.04;
 const STEP: f64 = 0.07;
 const MOST_STEPS: u8 = 4;
 const QUIET_SPELL: Span = Span::from_secs(30);
-/// A thread that overran its slot by more than this share of a period was stalled, and no guard would have helped.
-const STALL: f64 = 0.2;
+/// A thread that was free this share of a period later than planned was stalled, so the wait was not to blame.
+const STALL: f64 = 0.12;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WakeGuard {
@@ -31,11 +32,12 @@ impl WakeGuard {
 
     /// Learns from the frame after `last`, which came `spacing` refreshes later.
     pub fn review(&mut self, context: &Context, last: &Planned, spacing: i64) {
-        let busy_until = last.taken + context.forecast.before_latch.usual;
-        let has_waited = last.placement.latch_at.max(last.placement.present_at).is_some_and(|until| until > busy_until);
-        let was_stalled = context.asked - last.taken > context.slot + context.period.mul_f64(STALL);
-        let has_skipped = spacing > 1 && context.cadence() == 1;
-        if has_skipped && has_waited && !was_stalled {
+        let Forecast { before_latch, handover, .. } = context.forecast;
+        let waited_until = last.placement.latch_at.max(last.placement.present_at);
+        let is_to_blame = waited_until.is_some_and(|until| {
+            until > last.taken + before_latch.usual && context.asked < until + handover + context.period.mul_f64(STALL)
+        });
+        if is_to_blame && spacing > 1 && context.cadence() == 1 {
             *self = Self { steps: (self.steps + 1).min(MOST_STEPS), changed: context.now };
         } else if context.now - self.changed > QUIET_SPELL {
             *self = Self { steps: self.steps.saturating_sub(1), changed: context.now };
