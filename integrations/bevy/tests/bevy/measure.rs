@@ -49,7 +49,7 @@ pub fn in_child<Server>(launcher: impl FnOnce() -> (Command, Server), test: impl
         .unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success() && said.contains("1 passed"), "{said}");
-    said.lines().filter(|line| line.contains("median")).for_each(|line| println!("{name}: {line}"));
+    said.lines().filter(|line| line.contains(" without the ")).for_each(|line| println!("{name}: {line}"));
 }
 
 pub fn desktop(server: &str) -> (Command, ()) {
@@ -91,18 +91,22 @@ pub fn run<M>(mut app: App, counts: impl SystemCondition<M>) -> Vec<Frame> {
     };
     app.add_plugins(SteadyframePlugin { trace: Some(trace.path().into()) }).add_systems(Update, update.run_if(counts));
     app.add_systems(Last, |real: Res<Time<Real>>| assert!(real.elapsed() < PATIENCE, "the frames did not come"));
-    // Unoptimised, handing systems to other threads costs more than running them.
-    for world in app.sub_apps_mut().iter_mut().map(SubApp::world_mut) {
-        for (_, schedule) in world.get_resource_or_init::<Schedules>().iter_mut() {
-            schedule.set_executor(SingleThreadedExecutor::new());
-        }
-    }
+    use_one_thread(&mut app);
     assert_eq!(app.run(), AppExit::Success);
 
     let rows: Vec<Row> = TraceReader::open(trace.path()).unwrap().map(Result::unwrap).collect();
     let row = |index| rows.iter().find(|row| row.frame == index).unwrap().clone();
     let seen = seen.lock().unwrap();
     seen[WARM_UP..FRAMES].iter().map(|&(index, clock, delta)| Frame { clock, delta, row: row(index) }).collect()
+}
+
+/// Unoptimised, handing systems to other threads costs more than running them.
+pub fn use_one_thread(app: &mut App) {
+    for world in app.sub_apps_mut().iter_mut().map(SubApp::world_mut) {
+        for (_, schedule) in world.get_resource_or_init::<Schedules>().iter_mut() {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
+    }
 }
 
 pub fn median(spans: impl Iterator<Item = Span>) -> Span {
