@@ -40,8 +40,6 @@ const LEVEL_SHIFT = 2u;
 const WIDEST_ON_CELLS = 128.0;
 // Keeps a flat object from hiding itself through rounding. Higher misses what stands close behind a wall.
 const DEPTH_MARGIN = 1.0005;
-// Two steps of 24-bit depth.
-const DEPTH_STEP = 1.2e-7;
 
 // Three half axes and the centre.
 fn world_box(instance: u32) -> mat4x4f {
@@ -99,7 +97,7 @@ fn is_hidden(view: u32, eye: u32, box: mat4x4f) -> bool {
     let end = vec2u(last) >> shift;
     for (var y = start.y; y <= end.y; y++) {
         for (var x = start.x; x <= end.x; x++) {
-            if pyramid[level + y * row + x] <= high.z * DEPTH_MARGIN + DEPTH_STEP {
+            if pyramid[level + y * row + x] <= high.z * DEPTH_MARGIN {
                 return false;
             }
         }
