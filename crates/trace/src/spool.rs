@@ -78,7 +78,9 @@ impl Shared {
                 output.commit()?;
             }
             if closing {
-                return if abandoned { Ok(()) } else { output.finish() };
+                // A run that ended before its first row has nothing to put in the place of an old trace.
+                let is_for_nothing = commit == Commit::AtFirstRow && output.replaces();
+                return if abandoned || is_for_nothing { Ok(()) } else { output.finish() };
             }
             length += rows.len() as u64;
             rows.clear();

@@ -143,11 +143,12 @@ fn extreme_times_break_no_output() {
 }
 
 #[test]
-fn a_writer_that_is_dropped_before_its_first_row_keeps_the_old_trace() {
+fn a_writer_that_ends_before_its_first_row_keeps_the_old_trace() {
     let trace = tempfile::NamedTempFile::new().unwrap();
     let start = |run: &str| TraceWriter::create(&trace, &[("run", run)], &[]).unwrap();
     start("first").finish().unwrap();
     drop(start("second"));
+    start("second").finish().unwrap();
     assert!(std::fs::read_to_string(&trace).unwrap().contains("first"));
     start("third").write(&steadyframe_core::FrameRecord::default()).unwrap();
     assert!(std::fs::read_to_string(&trace).unwrap().contains("third"));
