@@ -84,17 +84,17 @@ struct SystemFrame {
     period: i64,
 }
 
-/// A frame, and the refreshes that used it.
+/// A frame, and the first refresh that used it.
 struct Account {
     frame: SessionFrame,
-    uses: Vec<i64>,
+    refresh: Option<i64>,
 }
 
 #[derive(Default)]
 struct Metrics {
     frames: Vec<Account>,
-    /// The refreshes that have used each frame whose own record has yet to come, by session and frame.
-    uses: HashMap<(i64, i64), Vec<i64>>,
+    /// The latest frame with each session and number. Monado 25 calls every session 0, so they repeat.
+    places: HashMap<(i64, i64), usize>,
     refreshes: HashMap<i64, SystemFrame>,
     notes: Vec<String>,
 }
@@ -133,18 +133,20 @@ impl Metrics {
 
     fn add(&mut self, record: Record) {
         self.refreshes.extend(record.system_frame.map(|refresh| (refresh.id, refresh)));
-        if let Some(used) = record.used {
-            self.uses.entry((used.session, used.frame)).or_default().push(used.refresh);
-        }
         if let Some(frame) = record.session_frame {
-            let uses = self.uses.remove(&(frame.session, frame.id)).unwrap_or_default();
-            self.frames.push(Account { frame, uses });
+            self.places.insert((frame.session, frame.id), self.frames.len());
+            self.frames.push(Account { frame, refresh: None });
+        }
+        // A frame's record is written when its GPU work ends, which is before any refresh can use it.
+        if let Some((used, place)) =
+            record.used.and_then(|it| Some((it.refresh, *self.places.get(&(it.session, it.frame))?)))
+        {
+            self.frames[place].refresh.get_or_insert(used);
         }
     }
 
-    /// Monado 25 calls every session 0, so an earlier app's last frames may have left uses under the same number.
     fn first_refresh(&self, of: &Account) -> Option<&SystemFrame> {
-        of.uses.iter().filter_map(|id| self.refreshes.get(id)).find(|refresh| refresh.shown >= of.frame.woke)
+        self.refreshes.get(&of.refresh?)
     }
 }
 

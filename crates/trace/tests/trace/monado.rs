@@ -39,10 +39,10 @@ fn metrics_of(apps: u64) -> Vec<u8> {
     record(&mut out, 1, &[(1, 1), (2, 1)]);
     for refresh in 1..=FRAMES * apps {
         let ([predicted, woke, delivered, done], frame) = (moments(refresh), (refresh - 1) % FRAMES + 1);
-        record(&mut out, 4, &[(1, refresh), (2, predicted), (3, PERIOD)]);
-        record(&mut out, 3, &[(2, frame - u64::from(frame % 40 == 20)), (3, refresh)]);
         let times = [(6, predicted), (7, PERIOD), (8, predicted), (10, woke), (12, delivered), (13, done)];
         record(&mut out, 2, &[&[(2, frame)], &times[..]].concat());
+        record(&mut out, 4, &[(1, refresh), (2, predicted), (3, PERIOD)]);
+        record(&mut out, 3, &[(2, frame - u64::from(frame % 40 == 20)), (3, refresh)]);
     }
     out
 }
@@ -74,7 +74,10 @@ fn apps_that_ran_one_after_another_are_kept_apart() {
 fn metrics_that_were_cut_lose_their_last_record() {
     let whole = metrics();
     let judged = report(&whole[..whole.len() - 3]);
-    assert!(judged.rows == 399 && judged.notes[0].contains("end within a record"), "{judged}");
+    assert!(
+        judged.streams[0].measures.frames.shown == Some(389) && judged.notes[0].contains("end within a record"),
+        "{judged}"
+    );
 }
 
 #[test]
