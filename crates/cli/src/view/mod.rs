@@ -116,7 +116,7 @@ pub fn run(args: &Args, output: &Output) -> Result<(), Failure> {
 }
 
 /// Runs the viewer to its end. The trace is finished and `print` is called before the host goes, since a runtime can
-/// hang as it is shut down. That also holds for a run that fails after its first frame.
+/// hang as it is shut down. That also holds for a run that is lost, or fails after its first frame.
 pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<(), Failure>) -> Result<(), Failure> {
     args.check_outputs()?;
     let mut app = args.app()?;
@@ -128,9 +128,9 @@ pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<
     let viewer = Viewer::install(&mut app, exhibit, args.show.clone());
     let recording = Recording::install(&mut app, args.trace.clone());
     let written = Rc::new(RefCell::new(Ok(())));
-    let (outcome, output) = (written.clone(), *output);
+    let (outcome, trace, output) = (written.clone(), recording.clone(), *output);
     summary::install(&mut app, viewer.clone(), move |summary| {
-        let traced = recording.borrow_mut().finish().map_err(Failure::from);
+        let traced = if summary.frames.taken > 0 { trace.borrow_mut().finish().map_err(Failure::from) } else { Ok(()) };
         *outcome.borrow_mut() = traced.and(print(&output, summary));
     });
     if !args.no_ui {
@@ -141,6 +141,7 @@ pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<
     }
     // After a failure with no frame the trace's writer is dropped, which keeps the old trace.
     app.run().map_err(|error| args.blame(error))?;
+    recording.borrow_mut().finish()?;
     written.replace(Ok(()))
 }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use serde::Serialize;
 use steadyframe::scene::TourPhase;
 use steadyframe::{App, Error, Extension, Result};
-use steadyframe_core::{FrameRecord, FrameTime, Mean, Span, Stats};
+use steadyframe_core::{FrameRecord, FrameTime, HostError, Mean, Span, Stats};
 
 use super::viewer::Viewer;
 use crate::render_args::PassMeans;
@@ -127,7 +127,7 @@ struct Collector {
     done: Option<Box<dyn FnOnce(Summary)>>,
 }
 
-/// Calls `done` when the run finishes, or fails after its first frame.
+/// Calls `done` when the run finishes, is lost, or fails after its first frame.
 pub fn install(app: &mut App, viewer: Rc<RefCell<Viewer>>, done: impl FnOnce(Summary) + 'static) {
     let (whole, phases, passes, refreshes, changes) = Default::default();
     let (period, phase, done) = (None, None, Some(Box::new(done) as _));
@@ -172,8 +172,8 @@ impl Extension for Collector {
         Ok(())
     }
 
-    fn failed(&mut self, app: &mut App, _: &Error) {
-        if app.ledger().taken > 0 {
+    fn failed(&mut self, app: &mut App, error: &Error) {
+        if app.ledger().taken > 0 || matches!(error, Error::Lost { .. } | Error::Host(HostError::Lost(_))) {
             self.sum_up(app);
         }
     }

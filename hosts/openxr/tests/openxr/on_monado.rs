@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use steadyframe_core::{Event, Host, HostError, Lifecycle, Outcome, Side, Span};
-use steadyframe_openxr::{Config, Origin};
+use steadyframe_openxr::{Config, Origin, Timeouts};
 
 use crate::monado::{Client, HZ, Monado, assert_layers_are_silent, wait_until};
 use crate::painter::{App, Painter, Taken, connect};
@@ -183,6 +183,29 @@ fn a_killed_service_is_a_loss_and_a_new_host_draws_again() {
         app.finish();
         assert!(kept.is_some());
     });
+}
+
+#[test]
+#[ignore = "needs Monado"]
+fn a_service_that_hangs_in_the_shutdown_is_left_behind_until_it_wakes() {
+    let log = as_client(|monado| {
+        let timeouts = Timeouts::default();
+        let mut app = App::new(Config { timeouts: Some(timeouts.clone()), ..Config::default() });
+        app.draw(3);
+        monado.freeze();
+        timeouts.stop.request();
+        drop(app);
+        let refused = connect(Config::default()).err();
+        assert!(matches!(refused, Some(HostError::Unavailable(text)) if text.contains("does not answer")));
+
+        monado.thaw();
+        wait_until("a new host can be made", || connect(Config::default()).is_ok());
+    });
+    // The layers would report a device that was destroyed under the call.
+    if let Some(log) = log {
+        assert_layers_are_silent(&log);
+        assert!(log.contains("has not answered xrDestroyInstance"), "{log}");
+    }
 }
 
 #[test]

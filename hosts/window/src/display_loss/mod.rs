@@ -60,7 +60,7 @@ pub fn destroyed() -> HostError {
     HostError::Lost("the window was destroyed".into())
 }
 
-/// Runs `call`, and gives a panic inside winit as a loss. Any other panic is printed and unwinds as usual.
+/// Runs `call`, and gives a panic inside winit's X11 or Wayland code as a loss. Any other panic is printed and unwinds as usual.
 ///
 /// It adds to the process's panic hook, and cannot help a build with `panic = "abort"`.
 pub fn catch<T>(call: impl FnOnce() -> T) -> Result<T, HostError> {
@@ -80,18 +80,19 @@ pub fn catch<T>(call: impl FnOnce() -> T) -> Result<T, HostError> {
     match (outcome, CATCHING.replace(outer)) {
         (Ok(value), _) => Ok(value),
         (Err(panic), Catching::WinitPanicked) => {
-            check()?;
             let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            Err(HostError::Lost(format!("the window or its display has gone (winit: {})", text.unwrap_or("failed"))))
+            tracing::debug!("winit gave up: {}", text.unwrap_or_default());
+            check().and(Err(HostError::Lost("the window or its display server has gone".into())))
         }
         (Err(panic), _) => panic::resume_unwind(panic),
     }
 }
 
-/// Whether it comes from one of winit's backends, wherever cargo keeps the crate.
+/// Whether it comes from winit's X11 or Wayland backend, wherever cargo keeps the crate.
 fn is_winits(panic: &PanicHookInfo<'_>) -> bool {
     let folders = || panic.location().into_iter().flat_map(|place| Path::new(place.file()).iter());
-    folders().any(|name| name.to_string_lossy().starts_with("winit")) && folders().any(|name| name == "platform_impl")
+    folders().any(|name| name.to_string_lossy().starts_with("winit"))
+        && folders().any(|name| name == "x11" || name == "wayland")
 }
 
 #[cfg(test)]
