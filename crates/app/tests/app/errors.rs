@@ -26,7 +26,7 @@ fn an_error_in_a_callback_names_the_callbacks_line_through_any_type_of_main() {
     let error = Rig::start(app).running.run().unwrap_err();
     for printed in [error.to_string(), format!("{error:?}"), format!("{:?}", steadyframe::AnyError::from(error))] {
         let (sentence, place) = printed.split_once('\n').unwrap();
-        assert!(sentence.contains("is not in the scene"), "{printed}");
+        assert!(sentence.contains("is not in the scene") && sentence.contains("Scene::contains"), "{printed}");
         assert!(place.contains(&format!("at {}:{line}:", file!())) && !place.contains('\n'), "{printed}");
     }
 }

@@ -144,6 +144,19 @@ fn picks_that_come_faster_than_frames_are_refused_with_a_sentence_and_none_waits
 }
 
 #[test]
+fn a_small_load_is_done_before_a_large_one_that_was_ordered_ahead_of_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (large, small) =
+        (files::model(folder.path(), "large", 4096), files::picture(folder.path(), "small", 4, [9; 3]));
+    let mut rig = Rig::start(rig::app());
+    let large = rig.app().load_model(large);
+    rig.until(|app| app.renderer().unwrap().stats().textures == 1);
+    let small = rig.app().load_texture(small, ColorSpace::Srgb);
+    rig.until(|_| small.is_finished());
+    assert!(!large.is_finished());
+}
+
+#[test]
 fn a_job_from_another_thread_gets_each_step_once_and_none_at_a_closed_gate() {
     let mut rig = Rig::start(rig::app());
     let (spawner, (step, steps), mut done) = (rig.app().spawner(), mpsc::channel(), 0);

@@ -94,18 +94,29 @@ pub struct Tally {
 impl Tally {
     pub fn add(&mut self, record: &FrameRecord) {
         self.stats.add(record);
-        self.step.add(Some(record.tick.delta).filter(|delta| *delta > Span::ZERO));
+        self.step.add(posed_step(record));
     }
 
     pub fn figures(&self) -> Figures {
-        let (stats, millis) = (&self.stats, |mean: Mean| mean.get().map(Span::as_millis_f64));
-        Figures {
+        Figures::of(&self.stats, self.step)
+    }
+}
+
+/// None across a pause.
+fn posed_step(record: &FrameRecord) -> Option<Span> {
+    Some(record.tick.delta).filter(|delta| *delta > Span::ZERO)
+}
+
+impl Figures {
+    fn of(stats: &Stats, posed_step: Mean) -> Self {
+        let millis = |mean: Mean| mean.get().map(Span::as_millis_f64);
+        Self {
             missed: stats.missed,
             missed_is_estimate: stats.missed_is_estimate,
             skipped: stats.skipped,
             deadline_misses: stats.deadline_misses,
             hops: stats.hops,
-            fps: stats.fps().or(millis(self.step).map(|step| 1e3 / step)),
+            fps: stats.fps().or(millis(posed_step).map(|step| 1e3 / step)),
             gpu_ms: millis(stats.gpu),
             cpu_ms: millis(stats.cpu),
             pixels: stats.pixels(),
@@ -116,7 +127,8 @@ impl Tally {
 
 struct Collector {
     viewer: Rc<RefCell<Viewer>>,
-    whole: Tally,
+    /// Over the whole run, whose other totals the app has.
+    step: Mean,
     phases: BTreeMap<TourPhase, Tally>,
     passes: PassMeans,
     refreshes: Refreshes,
@@ -129,9 +141,9 @@ struct Collector {
 
 /// Calls `done` when the run finishes, is lost, or fails after its first frame.
 pub fn install(app: &mut App, viewer: Rc<RefCell<Viewer>>, done: impl FnOnce(Summary) + 'static) {
-    let (whole, phases, passes, refreshes, changes) = Default::default();
+    let (step, phases, passes, refreshes, changes) = Default::default();
     let (period, phase, done) = (None, None, Some(Box::new(done) as _));
-    app.add_extension(Collector { viewer, whole, phases, passes, refreshes, period, changes, phase, done });
+    app.add_extension(Collector { viewer, step, phases, passes, refreshes, period, changes, phase, done });
 }
 
 impl Extension for Collector {
@@ -144,7 +156,7 @@ impl Extension for Collector {
     }
 
     fn record(&mut self, app: &mut App, record: &FrameRecord) -> Result {
-        self.whole.add(record);
+        self.step.add(posed_step(record));
         self.passes.add(&record.passes);
         app.renderer().into_iter().for_each(|renderer| self.passes.add_fused(renderer));
         self.period = record.tick.period.or(self.period);
@@ -207,11 +219,11 @@ impl Collector {
                 undrawn: ledger.undrawn,
                 cancelled: ledger.cancelled,
             },
-            revisions: self.whole.stats.revisions,
-            rejected: self.whole.stats.rejected,
+            revisions: app.stats().revisions,
+            rejected: app.stats().rejected,
             recoveries: host.recoveries,
             clock_offset_ms: host.clock_offset.map(Span::as_millis_f64),
-            figures: Figures { missed_is_estimate: app.stats().missed_is_estimate, ..self.whole.figures() },
+            figures: Figures::of(app.stats(), self.step),
             refreshes: self.refreshes,
             passes: std::mem::take(&mut self.passes),
             phases: self.phases.iter().map(|(name, tally)| (name.name(), phase(tally))).collect(),

@@ -37,21 +37,24 @@ mod on_weston {
     #[test]
     #[ignore = "needs Weston"]
     fn the_trace_has_real_shown_times_and_the_real_period() {
+        let (declared, stretch) = (Span::from_hz(60.0), 40);
         let shown_times = |rows: &[Row]| rows.iter().filter_map(|row| row.shown).collect::<Vec<_>>();
-        let spacing = |rows: &[Row]| quantile(shown_times(rows).windows(2).map(|pair| pair[1] - pair[0]), 0.25);
-        // Frames that come more slowly than any display refreshes tell of no period, so such a run is made again.
-        let mut runs = std::iter::repeat_with(|| view("weston", 60, &["--pacing", "full"])).take(12);
-        let run = runs.find(|(_, rows)| spacing(rows) < Span::from_hz(24.0));
-        let (summary, rows) = run.expect("no run reached 24 frames a second");
-        assert!(summary["hops"].is_u64() && summary["deadline_misses"].is_null(), "{summary}");
-        assert!(rows.iter().all(|row| row.shown.is_none() || row.shown > row.submit));
-        let shown = shown_times(&rows);
-        assert!(shown.len() * 2 > rows.len() && shown.is_sorted_by(|earlier, later| earlier < later));
-
-        let refresh = spacing(&rows);
-        let period = quantile(rows.iter().filter_map(|row| row.period), 0.5);
-        let declared = quantile(rows.iter().filter_map(|row| row.input.display_period), 0.5);
         // Load lengthens spacings and never shortens them.
+        let refresh = |rows: &[Row]| quantile(shown_times(rows).windows(2).map(|pair| pair[1] - pair[0]), 0.25);
+        // Longer spacings could be two of the declared period, so a loaded machine runs again until it has shorter ones.
+        let mut runs = std::iter::repeat_with(|| view("weston", 60, &["--pacing", "full"])).take(24);
+        let telling = runs.find_map(|(summary, rows)| {
+            assert!(summary["hops"].is_u64() && summary["deadline_misses"].is_null(), "{summary}");
+            assert!(rows.iter().all(|row| row.shown.is_none() || row.shown > row.submit));
+            let shown = shown_times(&rows);
+            assert!(shown.len() * 2 > rows.len() && shown.is_sorted_by(|earlier, later| earlier < later));
+            rows.windows(stretch).rfind(|rows| refresh(rows).ratio(declared) < 1.8).map(<[Row]>::to_vec)
+        });
+        let rows = telling.expect("the machine never kept up with Weston");
+
+        let (refresh, last) = (refresh(&rows), &rows[stretch - 1]);
+        assert!((last.input.display_period.unwrap() - declared).abs() < Span::from_micros(1), "{last:?}");
+        let period = last.period.unwrap();
         assert!(period.ratio(refresh) < 1.15, "a period of {period} for refreshes of {refresh}");
         assert!(period.ratio(declared) > 1.4, "a period of {period} where {declared} is declared");
     }
