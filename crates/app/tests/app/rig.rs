@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use steadyframe::core::{
-    Ended, Ending, Fov, Gate, Host, HostError, HostTraits, Input, Instant, Offer, Pacing, Permit, Pose, Shown,
-    ShownTimes, Status, Take, View, Views, system_clock,
+    Ended, Ending, Fov, Gate, Host, HostError, HostTraits, Input, Instant, LatchWait, Offer, Pacing, Permit, Pose,
+    Shown, ShownTimes, Status, Take, View, Views, system_clock,
 };
 use steadyframe::gpu::{Gpu, Picture, Target};
 use steadyframe::prelude::*;
@@ -162,7 +162,7 @@ pub struct Rig {
 /// An app with a black background, whose pacer does not answer to how slow this machine's GPU is.
 pub fn app() -> App {
     let mut app = App::new("test");
-    (app.pacer.pacing, app.pacer.min_pixels) = (Pacing::Full, 1.0);
+    (app.pacer.pacing, app.pacer.wait, app.pacer.min_pixels) = (Pacing::Full, LatchWait::Always, 1.0);
     app.graphics.background = Vec3::ZERO;
     app.scene = Scene::with_environment(steadyframe::scene::Environment::uniform(Vec3::ONE));
     app
