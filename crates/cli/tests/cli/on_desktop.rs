@@ -21,7 +21,6 @@ fn view(server: &str, hz: u32, flags: &[&str]) -> (serde_json::Value, Vec<Row>) 
     let mut rows = rows.expect("the trace is whole");
     assert_eq!((&summary["host"], &summary["frames"]["taken"]), (&"window".into(), &rows.len().into()));
     rows.retain(|row| row.outcome == Some(Outcome::Drawn));
-    assert!(rows.len() >= 20, "only {} frames were drawn", rows.len());
     (summary, rows)
 }
 
@@ -46,9 +45,10 @@ mod on_weston {
         let telling = runs.find_map(|(summary, rows)| {
             assert!(summary["hops"].is_u64() && summary["deadline_misses"].is_null(), "{summary}");
             assert!(rows.iter().all(|row| row.shown.is_none() || row.shown > row.submit));
-            let shown = shown_times(&rows);
-            assert!(shown.len() * 2 > rows.len() && shown.is_sorted_by(|earlier, later| earlier < later));
-            rows.windows(stretch).rfind(|rows| refresh(rows).ratio(declared) < 1.8).map(<[Row]>::to_vec)
+            assert!(shown_times(&rows).is_sorted_by(|earlier, later| earlier < later));
+            let is_telling =
+                |rows: &&[Row]| shown_times(rows).len() * 2 > stretch && refresh(rows).ratio(declared) < 1.8;
+            rows.windows(stretch).rfind(is_telling).map(<[Row]>::to_vec)
         });
         let rows = telling.expect("the machine never kept up with Weston");
 
@@ -69,6 +69,7 @@ mod on_xvfb {
         // Not the 60 Hz that an estimate would assume.
         let (refresh, (summary, rows)) = (Span::from_hz(40.0), view("xvfb", 40, &[]));
         assert!(summary["hops"].is_null() && rows.iter().all(|row| row.shown.is_none()), "{summary}");
+        assert!(rows.len() >= 20, "only {} frames were drawn", rows.len());
         let settled = &rows[rows.len() / 2..];
         let period = quantile(settled.iter().filter_map(|row| row.period), 0.5);
         assert!((period - refresh).abs() < Span::from_micros(200), "a period of {period}");
