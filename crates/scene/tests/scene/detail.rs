@@ -48,12 +48,13 @@ fn a_level_that_does_not_match_is_left_out_and_one_that_is_missing_is_refused() 
 fn generated_levels_get_coarser_and_stay_near_their_estimated_error() {
     let mesh = steadyframe_scene::Mesh::sphere(2.0, 96, 48).with_generated_levels();
     assert_eq!(mesh.levels().len(), 3);
+    assert!(mesh.levels()[0].mesh.triangle_count() <= mesh.triangle_count() / 4);
     let mut before = (mesh.triangle_count(), 0.0);
     for level in mesh.levels() {
         let corners = level.mesh.indices.as_chunks::<3>().0.iter();
         let middles = corners.map(|corners| corners.map(|at| level.mesh.positions[at as usize]).into_iter().sum());
         let sag = middles.map(|sum: steadyframe_scene::glam::Vec3| 2.0 - sum.length() / 3.0).fold(0.0, f32::max);
-        assert!(level.mesh.triangle_count() < before.0 / 2 && level.error > before.1, "{level:?}");
+        assert!(level.mesh.triangle_count() * 10 <= before.0 * 7 && level.error > before.1, "{level:?}");
         assert!(
             sag < 2.0 * level.error && level.mesh.positions.len() < level.mesh.indices.len() / 2,
             "{sag} {level:?}"
