@@ -84,18 +84,17 @@ struct SystemFrame {
     period: i64,
 }
 
-/// A frame, and the first refresh that used it.
-struct Account {
-    frame: SessionFrame,
-    refresh: Option<i64>,
-}
+/// A refresh's number counts again from the start for each app that has the compositor to itself. This is how often
+/// that has happened, and the number.
+type RefreshKey = (u32, i64);
 
 #[derive(Default)]
 struct Metrics {
-    frames: Vec<Account>,
-    /// The latest frame with each session and number. Monado 25 calls every session 0, so they repeat.
-    places: HashMap<(i64, i64), usize>,
-    refreshes: HashMap<i64, SystemFrame>,
+    /// By session and frame.
+    frames: BTreeMap<(i64, i64), SessionFrame>,
+    first_use: HashMap<(i64, i64), RefreshKey>,
+    refreshes: HashMap<RefreshKey, SystemFrame>,
+    restarts: u32,
     notes: Vec<String>,
 }
 
@@ -132,21 +131,18 @@ impl Metrics {
     }
 
     fn add(&mut self, record: Record) {
-        self.refreshes.extend(record.system_frame.map(|refresh| (refresh.id, refresh)));
-        if let Some(frame) = record.session_frame {
-            self.places.insert((frame.session, frame.id), self.frames.len());
-            self.frames.push(Account { frame, refresh: None });
+        self.frames.extend(record.session_frame.map(|frame| ((frame.session, frame.id), frame)));
+        if let Some(refresh) = record.system_frame {
+            self.restarts += u32::from(self.refreshes.contains_key(&(self.restarts, refresh.id)));
+            self.refreshes.insert((self.restarts, refresh.id), refresh);
         }
-        // A frame's record is written when its GPU work ends, which is before any refresh can use it.
-        if let Some((used, place)) =
-            record.used.and_then(|it| Some((it.refresh, *self.places.get(&(it.session, it.frame))?)))
-        {
-            self.frames[place].refresh.get_or_insert(used);
+        if let Some(used) = record.used {
+            self.first_use.entry((used.session, used.frame)).or_insert((self.restarts, used.refresh));
         }
     }
 
-    fn first_refresh(&self, of: &Account) -> Option<&SystemFrame> {
-        self.refreshes.get(&of.refresh?)
+    fn first_refresh(&self, frame: &SessionFrame) -> Option<&SystemFrame> {
+        self.refreshes.get(self.first_use.get(&(frame.session, frame.id))?)
     }
 }
 
@@ -155,11 +151,9 @@ fn instant(nanos: i64) -> Option<Instant> {
 }
 
 pub fn read(path: &Path, file: impl Read) -> Result<Recording, TraceError> {
-    let mut metrics = Metrics::read(path, file)?;
-    metrics.frames.sort_by_key(|it| (it.frame.session, it.frame.woke, it.frame.id));
-    let is_one_app =
-        |one: &Account, next: &Account| one.frame.session == next.frame.session && one.frame.id < next.frame.id;
-    let sessions: Vec<_> = metrics.frames.chunk_by(is_one_app).collect();
+    let metrics = Metrics::read(path, file)?;
+    let frames: Vec<_> = metrics.frames.values().collect();
+    let sessions: Vec<_> = frames.chunk_by(|one, next| one.session == next.session).collect();
     if sessions.is_empty() || sessions.len() > MAX_STREAMS {
         let problem = format!("it has the frames of {} apps. Run one while Monado records", sessions.len());
         return Err(Cause::Format(problem).of(path));
@@ -170,8 +164,8 @@ pub fn read(path: &Path, file: impl Read) -> Result<Recording, TraceError> {
         for (index, frame) in frames.iter().enumerate() {
             let refresh = metrics.first_refresh(frame);
             period = refresh.map(|refresh| refresh.period).or(period);
-            let before = index.checked_sub(1).map(|index| &frames[index].frame);
-            let row = row(&frame.frame, before, period.filter(|period| *period > 0).map(Span::from_nanos));
+            let before = index.checked_sub(1).map(|index| frames[index]);
+            let row = row(frame, before, period.filter(|period| *period > 0).map(Span::from_nanos));
             builder.add(&Row { frame: index as u64 + 1, shown: refresh.and_then(|it| instant(it.shown)), ..row }, true);
         }
         let mut stream = builder.finish();
@@ -219,14 +213,13 @@ fn row(frame: &SessionFrame, before: Option<&SessionFrame>, period: Option<Span>
 pub fn join(path: &Path, account: &Path) -> Result<Recording, TraceError> {
     let metrics = Metrics::read(account, File::open(account).map_err(|error| Cause::Read(error).of(account))?)?;
     // Two apps can be given the same prediction, so the frame is the one that woke nearest to the trace's.
-    let frames: BTreeMap<_, _> =
-        (0..).zip(&metrics.frames).map(|(place, it)| ((it.frame.predicted, place), it)).collect();
+    let frames: BTreeMap<_, _> = metrics.frames.values().map(|it| ((it.predicted, it.session), it)).collect();
     let (mut drawn, mut found) = (0_u64, 0_u64);
     let mut recording = trace::read(path, TraceReader::open(path)?, |row| {
         let frame = row.input.predicted.and_then(|predicted| {
             let [from, to] = [predicted - SAME_FRAME, predicted + SAME_FRAME].map(Instant::as_nanos);
             let near = frames.range((from, i64::MIN)..=(to, i64::MAX)).map(|(_, frame)| *frame);
-            near.min_by_key(|it| row.taken.map(|taken| taken.as_nanos().abs_diff(it.frame.woke)))
+            near.min_by_key(|it| row.taken.map(|taken| taken.as_nanos().abs_diff(it.woke)))
         });
         if row.outcome.is_none_or(|outcome| outcome == Outcome::Drawn) {
             drawn += 1;

@@ -33,16 +33,17 @@ fn metrics() -> Vec<u8> {
     metrics_of(1)
 }
 
-/// As in Monado 25, each of the apps, one after another, is session 0 and counts its frames from 1.
+/// As in Monado 25, each of the apps, one after another, counts its frames and its refreshes from 1.
 fn metrics_of(apps: u64) -> Vec<u8> {
     let mut out = Vec::new();
     record(&mut out, 1, &[(1, 1), (2, 1)]);
     for refresh in 1..=FRAMES * apps {
         let ([predicted, woke, delivered, done], frame) = (moments(refresh), (refresh - 1) % FRAMES + 1);
         let times = [(6, predicted), (7, PERIOD), (8, predicted), (10, woke), (12, delivered), (13, done)];
-        record(&mut out, 2, &[&[(2, frame)], &times[..]].concat());
-        record(&mut out, 4, &[(1, refresh), (2, predicted), (3, PERIOD)]);
-        record(&mut out, 3, &[(2, frame - u64::from(frame % 40 == 20)), (3, refresh)]);
+        let session = (refresh - 1) / FRAMES;
+        record(&mut out, 2, &[&[(1, session), (2, frame)], &times[..]].concat());
+        record(&mut out, 4, &[(1, frame), (2, predicted), (3, PERIOD)]);
+        record(&mut out, 3, &[(1, session), (2, frame - u64::from(frame % 40 == 20)), (3, frame)]);
     }
     out
 }
