@@ -9,7 +9,7 @@ use crate::monado::{Client, Screen, signal};
 
 /// Places in a window that is 640 wide, in points from its top left corner.
 const HALF_RATE: [i32; 2] = [166, 36];
-const PATH_FIELD: [i32; 2] = [170, 188];
+const PATH_FIELD: [i32; 2] = [170, 211];
 const SAVE_TRACE: [i32; 2] = [440, 34];
 
 /// A click that a slow frame splits may count as a drag, so it is made again after this time.
