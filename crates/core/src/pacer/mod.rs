@@ -10,6 +10,7 @@ mod queue;
 mod schedule;
 mod settings;
 mod share;
+mod throttle;
 
 use std::ops::RangeInclusive;
 
@@ -19,6 +20,7 @@ use self::governor::{GPU_CLOCK_RESPONSE, Governor, Limits};
 use self::load::LoadModel;
 use self::queue::{Flight, GpuQueue};
 use self::schedule::{Context, Placement, Planned, Schedule};
+use self::throttle::ThrottleWatch;
 use crate::{
     ASSUMED_PERIOD, FrameRecord, HostTraits, Instant, NextTake, Plan, Policy, RuntimeMetrics, RuntimeTraits, Situation,
     Span,
@@ -34,8 +36,6 @@ const OPENING: Span = Span::from_millis(1500);
 const STALL: i64 = 2;
 /// With no GPU report for this many frames, the governor goes by the CPU alone.
 const UNREPORTED: usize = 4;
-/// A host that keeps frames below our rate for this long, though the load fits, is not going to stop for fewer pixels.
-const THROTTLE_PATIENCE: Span = Span::from_secs(2);
 /// A report that is this many frames overdue is not coming.
 const OVERDUE: i64 = 4;
 /// How often the pacer looks for a report that it waits for, in parts of a period.
@@ -81,8 +81,6 @@ struct Display {
     has_variable_refresh: bool,
     /// The cadence that the runtime says it imposes.
     throttle: u32,
-    /// Since when every frame has come later than our cadence, and the fewest refreshes between two of them.
-    slower: Option<(Instant, u32)>,
 }
 
 /// Plans every frame from the costs that it has seen: the refresh that it lands on, when it is taken, latched and
@@ -101,6 +99,7 @@ pub struct Pacer {
     governor: Governor,
     schedule: Schedule,
     queue: GpuQueue,
+    throttle_watch: ThrottleWatch,
     last: Option<Planned>,
     /// The refreshes that are meant to lie between the last frame and the next.
     next_cadence: u32,
@@ -121,12 +120,13 @@ impl Pacer {
         Self {
             settings,
             host,
-            display: Display { period: ASSUMED_PERIOD, has_variable_refresh: false, throttle: 1, slower: None },
+            display: Display { period: ASSUMED_PERIOD, has_variable_refresh: false, throttle: 1 },
             phase: Phase::New,
             load: LoadModel::default(),
             governor: Governor::default(),
             schedule: Schedule::new(&host),
             queue: GpuQueue::default(),
+            throttle_watch: ThrottleWatch::default(),
             last: None,
             next_cadence: 1,
             was_late: false,
@@ -222,22 +222,20 @@ impl Pacer {
         let Situation { now, offer, reading, .. } = *frame;
         let period = reading.period.or(offer.display_period.filter(|_| offer.variable_refresh));
         let period = period.filter(|period| crate::clock::is_period(*period)).unwrap_or(self.display.period);
-        let spacing = self.last.map_or(0, |last| (reading.predicted - last.predicted).whole(period));
-        let spacing = u32::try_from(spacing).ok().filter(|spacing| *spacing > self.governor.cadence());
-        let slower = spacing.map(|spacing| match self.display.slower {
-            Some((since, least)) if least > self.governor.cadence() => (since, least.min(spacing)),
-            _ => (now, spacing),
-        });
         let has_variable_refresh = offer.variable_refresh && !self.host.owns_wait;
-        self.display = Display { period, has_variable_refresh, throttle: reading.runtime_cadence, slower };
-        if let Some((since, cadence)) = slower
-            && now - since > THROTTLE_PATIENCE
-            && self.cadences().contains(&cadence)
-        {
-            self.governor.accept_throttle(cadence, now);
-        }
+        self.display = Display { period, has_variable_refresh, throttle: reading.runtime_cadence };
         self.governor.confine(&self.cadences(), self.settings.floor(), now);
         self.schedule.suit(&self.host, &offer);
+    }
+
+    /// Sizes the pixels for a lower rate if the host insists on it.
+    fn follow_throttle(&mut self, posed: Instant, now: Instant) {
+        let period = self.display.period;
+        let step = self.last.map_or(0, |last| (posed - last.placement.posed).whole(period));
+        let insisted = self.throttle_watch.observe(step, self.governor.cadence(), period);
+        if let Some(cadence) = insisted.filter(|cadence| self.cadences().contains(cadence)) {
+            self.governor.accept_throttle(cadence, now);
+        }
     }
 
     fn review_load(&mut self, now: Instant) {
@@ -289,6 +287,7 @@ impl Policy for Pacer {
             true => Placement::at_once(predicted, predicted),
             false => self.schedule.place(&self.context(now), frame),
         };
+        self.follow_throttle(placement.posed, now);
         let landing = placement.posed - predicted;
         let latest = now + landing.max(Span::ZERO) + self.display.period * LONGEST_WAIT;
         let [latch_at, present_at] = [placement.latch_at, placement.present_at].map(|at| at.map(|at| at.min(latest)));
@@ -323,11 +322,13 @@ impl Policy for Pacer {
         // The first frame loads things, and one sample cannot tell that from a slow app.
         let most = if self.load.cpu.is_known() { Span::MAX } else { self.display.period };
         self.load.cpu.push((encoded - record.taken).min(most), stall, encoded);
-        if let (Some(latch), Some(submit), Some(end)) = (record.latch, record.submit, record.end)
-            && !self.schedule.blocks_end(record)
-        {
+        if let (Some(latch), Some(submit), Some(end)) = (record.latch, record.submit, record.end) {
             let held = flight.present_at.map_or(Span::ZERO, |until| until.clamp(submit, end.max(submit)) - submit);
-            self.load.handover.push((end - latch - held).min(most), stall, end);
+            let handover = (end - latch - held).min(most);
+            // An end that may have blocked only shows that the cost is no higher.
+            if !self.schedule.blocks_end(record) || handover < self.load.handover.usual() {
+                self.load.handover.push(handover, stall, end);
+            }
         }
         if is_unreported {
             self.review_load(encoded);

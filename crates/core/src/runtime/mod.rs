@@ -28,20 +28,22 @@ pub struct RuntimeTraits {
     pub wake_up: WakeUp,
     /// It keeps a finished frame back until the display time that the app names. OpenXR does not require that.
     pub holds_early_frames: bool,
+    /// Its average counts even a very long frame in full. WiVRn counts at most three periods for each stage.
+    pub averages_long_frames: bool,
 }
 
 impl RuntimeTraits {
     /// Nothing is assumed.
-    pub const UNKNOWN: Self = Self { wake_up: WakeUp::Unknown, holds_early_frames: false };
+    pub const UNKNOWN: Self = Self { wake_up: WakeUp::Unknown, holds_early_frames: false, averages_long_frames: false };
     /// Monado. Its margin is 2 ms (`u_pacing_app.c`), of which its own late wake-ups were measured to use 0.2 ms. The
     /// hold is in `comp_multi_compositor.c`.
-    pub const MONADO: Self = Self::monado_with_margin(Span::from_micros(1800));
+    pub const MONADO: Self = Self { averages_long_frames: true, ..Self::monado_with_margin(Span::from_micros(1800)) };
     /// WiVRn is Monado's compositor with a wait of its own, in `app_pacer.cpp`.
     pub const WIVRN: Self = Self::monado_with_margin(Span::from_micros(1500));
     /// SteamVR and Virtual Desktop wake the app a fixed time before each refresh ("running start").
-    pub const FIXED_WAKE: Self = Self { wake_up: WakeUp::Fixed, holds_early_frames: false };
+    pub const FIXED_WAKE: Self = Self { wake_up: WakeUp::Fixed, ..Self::UNKNOWN };
     /// Meta's headsets follow the app's frame time ("Phase Sync"). They publish no margin.
-    pub const STANDALONE: Self = Self { wake_up: WakeUp::Adaptive { margin: None }, holds_early_frames: false };
+    pub const STANDALONE: Self = Self { wake_up: WakeUp::Adaptive { margin: None }, ..Self::UNKNOWN };
 
     /// The traits of the runtime whose name, as `xrGetInstanceProperties` gives it, is in `text`.
     pub fn by_name(text: &str) -> Self {
@@ -68,7 +70,7 @@ impl RuntimeTraits {
     }
 
     const fn monado_with_margin(margin: Span) -> Self {
-        Self { wake_up: WakeUp::Adaptive { margin: Some(margin) }, holds_early_frames: true }
+        Self { wake_up: WakeUp::Adaptive { margin: Some(margin) }, holds_early_frames: true, ..Self::UNKNOWN }
     }
 }
 

@@ -12,6 +12,8 @@ use crate::Span;
 const AVERAGE: i64 = 5;
 /// The wake-ups after which the runtime's first guess has left its average, if that is twice as long as ours.
 const SETTLING: u32 = 40;
+/// A runtime may not count all of a frame that takes this many periods, so its wake-ups then say nothing of the deadline.
+const LONG_FRAME: i64 = 3;
 /// A settled estimate moves by this part of an error, and errors are clipped, since a late wake-up is an outlier.
 const SMOOTHING: i64 = 16;
 const CLIP: Span = Span::from_micros(500);
@@ -34,13 +36,15 @@ pub struct Wake {
 
 #[derive(Clone, Debug, Default)]
 pub struct WakeModel {
-    wake_up: WakeUp,
+    traits: RuntimeTraits,
     /// From the wake-up to a finished frame, as the runtime averages it. `None` after a pause.
     average: Option<Span>,
     /// The lead less that average: the compositor's time and the margin.
     reserve: Option<Span>,
     /// The waits that have blocked.
     wake_ups: u32,
+    /// The waits in a row that have not.
+    late_takes: u32,
     /// The lead of a wake-up that is on time, on a runtime with a fixed one.
     fixed_lead: Span,
     /// The takes that are left until that lead is trusted. A wait that blocks confirms it at once.
@@ -51,7 +55,7 @@ pub struct WakeModel {
 
 impl WakeModel {
     pub fn new(traits: RuntimeTraits) -> Self {
-        Self { wake_up: traits.wake_up, ..Self::default() }
+        Self { traits, ..Self::default() }
     }
 
     /// A frame was finished this long after its wake-up.
@@ -71,14 +75,19 @@ impl WakeModel {
         // At the start this assumes that the runtime allows no time for a frame, which puts the deadline too early.
         let average = *self.average.get_or_insert(lead - self.reserve.unwrap_or(lead));
         let has_slept = waited.is_none_or(|waited| waited > NO_SLEEP);
-        if has_slept {
+        self.late_takes = if has_slept { 0 } else { self.late_takes.saturating_add(1) };
+        let is_telling = self.traits.averages_long_frames || average < period * LONG_FRAME;
+        if has_slept && is_telling {
             self.wake_ups = self.wake_ups.saturating_add(1);
-            self.correlation.add(average, lead);
+            // Before that, the two averages are on their way from different first guesses.
+            if self.wake_ups > SETTLING {
+                self.correlation.add(average, lead);
+            }
         }
         // A runtime that does not make us wait has left at least the compositor's time, but perhaps no margin.
         let seen = lead - average + if has_slept { Span::ZERO } else { self.margin() };
         self.reserve = Some(match self.reserve {
-            Some(known) if !has_slept && seen >= known => known,
+            Some(known) if !is_telling || (!has_slept && seen >= known) => known,
             Some(known) if self.is_settled() => smoothed(known, seen),
             _ => seen,
         });
@@ -101,8 +110,9 @@ impl WakeModel {
 
     /// Whether the wake-up follows the app's frame time. An unknown runtime is trusted until it shows otherwise.
     pub fn is_adaptive(&self) -> bool {
-        match self.wake_up {
-            WakeUp::Unknown => !self.correlation.is_absent(),
+        match self.traits.wake_up {
+            // An adaptive runtime makes a late app wait for a later refresh. A fixed one hands over the frame at once.
+            WakeUp::Unknown => !self.correlation.is_absent() && self.late_takes < LATE_TAKES,
             known => known != WakeUp::Fixed,
         }
     }
@@ -114,7 +124,7 @@ impl WakeModel {
 
     /// How long before the deadline an adaptive runtime means an average frame to be finished.
     pub fn margin(&self) -> Span {
-        match self.wake_up {
+        match self.traits.wake_up {
             WakeUp::Adaptive { margin: Some(margin) } => margin,
             _ => ASSUMED_MARGIN,
         }
@@ -143,14 +153,17 @@ struct Correlation {
     /// Decaying sums of products of the deviations from those means, in square milliseconds.
     covariance: f64,
     variance: f64,
+    lead_variance: f64,
+    samples: f64,
 }
 
 impl Correlation {
     /// The frames behind the means, and behind the sums.
     const MEANS: i64 = 32;
     const SUMS: f64 = 2000.0;
-    /// The frame time must have varied this much for a verdict: a change of 1 ms gives it in about ten frames.
-    const EVIDENCE: f64 = 8.0;
+    /// A verdict takes this many samples, and a slope that is this many standard errors below the least.
+    const LEAST_SAMPLES: f64 = 10.0;
+    const CONFIDENCE: f64 = 3.0;
     /// A runtime that averages over many more frames than we do still shows a slope above this.
     const LEAST_SLOPE: f64 = 0.2;
 
@@ -162,10 +175,14 @@ impl Correlation {
         let (x, y) = (time_error.as_millis_f64(), lead_error.as_millis_f64());
         self.covariance += x * y - self.covariance / Self::SUMS;
         self.variance += x * x - self.variance / Self::SUMS;
+        self.lead_variance += y * y - self.lead_variance / Self::SUMS;
+        self.samples += 1.0 - self.samples / Self::SUMS;
     }
 
     fn is_absent(&self) -> bool {
-        self.variance > Self::EVIDENCE && self.covariance < Self::LEAST_SLOPE * self.variance
+        let standard_error = (self.lead_variance / self.samples / self.variance).sqrt();
+        let slope = self.covariance / self.variance;
+        self.samples >= Self::LEAST_SAMPLES && slope.abs() + Self::CONFIDENCE * standard_error < Self::LEAST_SLOPE
     }
 }
 
@@ -198,7 +215,7 @@ mod tests {
     #[test]
     fn an_unknown_runtime_shows_which_kind_it_is() {
         assert!(after(RuntimeTraits::UNKNOWN, 100, |average| average + Span::from_millis(9)).is_adaptive());
-        let fixed = after(RuntimeTraits::UNKNOWN, 10, |_| Span::from_millis(25));
+        let fixed = after(RuntimeTraits::UNKNOWN, 60, |_| Span::from_millis(25));
         assert!(!fixed.is_adaptive());
         assert_eq!(fixed.latency(), Span::from_millis(15));
     }

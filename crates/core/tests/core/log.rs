@@ -57,7 +57,7 @@ fn only_a_second_with_trouble_is_logged() {
             host.set(|script| script.now += PERIOD * i64::from(frame == 150));
         }
     });
-    let expected = "in the last second, of 99 frames: 0 missed, 1 skipped; cadence 1, landing +0, \
+    let expected = "in the last second, of 99 frames: 0 missed (estimated), 1 skipped; cadence 1, landing +0, \
                     spacing 10.10 ms; heaviest: forward 5.00 ms, look 1.00 ms";
     assert_eq!(lines, [expected]);
 }

@@ -38,6 +38,16 @@ fn missed(records: &[FrameRecord]) -> usize {
     records.iter().filter(|record| record.is_missed() == Some(true)).count()
 }
 
+/// The missed frames as they would be estimated with no shown times.
+fn estimate(run: &Run, traits: RuntimeTraits) -> usize {
+    let mut estimator = ShownEstimator::new(Some(traits));
+    let blind = |record: &FrameRecord| {
+        let estimated_shown = estimator.estimate(record);
+        FrameRecord { shown: None, is_dropped: false, estimated_shown, ..record.clone() }
+    };
+    missed(&run.records.iter().map(blind).collect::<Vec<_>>())
+}
+
 #[test]
 fn an_uneven_update_misses_as_many_frames_as_on_the_real_monado_and_none_with_the_pacer() {
     let scenario = uneven_update(Runtime::Monado);
@@ -102,13 +112,7 @@ fn the_estimate_of_missed_frames_is_near_the_count_with_the_pacer_and_without() 
         [Runtime::Monado, Runtime::Unthrottled].into_iter().flat_map(|it| settings.map(|with| (it, with)))
     {
         let run = run_with(&uneven_update(runtime), settings);
-        let mut estimator = ShownEstimator::new(Some(runtime.traits()));
-        let blind = |record: &FrameRecord| {
-            let estimated_shown = estimator.estimate(record);
-            FrameRecord { shown: None, is_dropped: false, estimated_shown, ..record.clone() }
-        };
-        let (estimated, counted) =
-            (missed(&run.records.iter().map(blind).collect::<Vec<_>>()), missed(run.between(1.0, 23.0)));
+        let (estimated, counted) = (estimate(&run, runtime.traits()), missed(run.between(1.0, 23.0)));
         assert!(estimated.abs_diff(counted) <= 10.max(counted / 10), "{runtime:?}: {estimated} against {counted}");
     }
 }
@@ -123,4 +127,32 @@ fn real_runtimes_are_told_apart_by_name() {
 #[test]
 fn a_runtime_on_another_display_is_refused() {
     assert!(matches!(Scenario::from_toml("runtime = 'monado'"), Err(ScenarioError::RuntimeWithoutOpenxr)));
+}
+
+#[test]
+fn the_full_rate_comes_back_after_a_hitch_on_the_gpu() {
+    for (runtime, hitch) in Runtime::ALL.into_iter().flat_map(|it| [(it, 40), (it, 60), (it, 80), (it, 300)]) {
+        let changes = format!("[[change]]; at = 3; gpu_ms = {hitch}; [[change]]; at = 3.2; gpu_ms = 5");
+        let run = paced(&on(runtime, &format!("seconds = 14; gpu_ms = 5; noise = 0.02; {changes}")));
+        let frames = run.between(10.0, 13.0).len();
+        assert!(frames > 265, "{runtime:?} after {hitch} ms: {frames}");
+    }
+}
+
+#[test]
+fn a_calm_run_on_a_runtime_of_unknown_name_is_estimated_to_miss_nothing() {
+    for runtime in Runtime::ALL {
+        let run = run_with(&on(runtime, "seconds = 20; gpu_ms = 4; noise = 0.03"), PLAIN);
+        let (estimated, counted) = (estimate(&run, RuntimeTraits::UNKNOWN), missed(run.between(1.0, 20.0)));
+        assert!(estimated.abs_diff(counted) <= 10, "{runtime:?}: {estimated} against {counted}");
+    }
+}
+
+#[test]
+fn frames_that_become_longer_than_a_runtime_counts_are_not_missed() {
+    for (runtime, load) in Runtime::ALL.into_iter().flat_map(|it| [(it, "update_ms = 30"), (it, "gpu_ms = 60")]) {
+        let run = paced(&on(runtime, &format!("seconds = 20; noise = 0.01; [[change]]; at = 3; {load}")));
+        let slow = run.between(8.0, 20.0);
+        assert!(missed(slow) * 20 < slow.len(), "{runtime:?}, {load}: {} of {}", missed(slow), slow.len());
+    }
 }

@@ -14,7 +14,7 @@ use crate::{Instant, Prefer, Span};
 /// A GPU's clock has followed a change of its load after this long. Drivers sample the load every 50 to 100 ms.
 pub const GPU_CLOCK_RESPONSE: Span = Span::from_millis(150);
 /// The reviews in which the first estimates are followed with no smoothing and no waiting.
-const OPENING: u32 = 8;
+const FIRST_REVIEWS: u32 = 8;
 /// The last few frames may exceed a limit by this share before it counts, since their average is twice as noisy.
 const SURGE: f64 = 0.07;
 
@@ -109,7 +109,7 @@ impl Governor {
     /// Called once for each frame whose costs were learnt from.
     pub fn review(&mut self, load: &mut LoadModel, limits: &Limits, now: Instant) {
         self.reviews = self.reviews.saturating_add(1);
-        let is_opening = self.reviews <= OPENING;
+        let is_opening = self.reviews <= FIRST_REVIEWS;
         self.cadence.review(load, limits, self.resolution.pixels(), is_opening, now);
         if load.gpu.is_known() {
             self.resolution.review(load, limits, limits.period * self.cadence.get().into(), is_opening, now);

@@ -11,6 +11,8 @@ use crate::{Instant, Span};
 
 /// The share of the runtime's margin that is left unused while the average is being raised. The rest is what raises it.
 const RAISING_MARGIN: f64 = 0.5;
+/// The share of the runtime's margin that a latch may leave for the GPU's noise. The rest is what raises the average.
+const MOST_FOR_GPU: f64 = 0.8;
 /// Pixels are given up only for noise of this many times the margin, since an unpublished margin is assumed at its least.
 const PIXEL_TOLERANCE: f64 = 1.4;
 
@@ -41,8 +43,11 @@ impl Room<'_> {
             placement.margin = gpu.wanted.min(until_present + self.margin - whole.expected);
             until_latch = until_present + self.margin - placement.margin - gpu.expected;
         }
-        let kept =
-            if placement.present_at.is_some() { placement.margin } else { gpu.wanted.min(self.margin.mul_f64(0.8)) };
+        let kept = if placement.present_at.is_some() {
+            placement.margin
+        } else {
+            gpu.wanted.min(self.margin.mul_f64(MOST_FOR_GPU))
+        };
         placement.latch_at = Some((now + until_latch.min(self.longest_wait)).min(due - kept - gpu.expected));
         placement
     }

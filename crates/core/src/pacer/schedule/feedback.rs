@@ -3,12 +3,10 @@
 use super::grid::Grid;
 use super::probe::PeriodProbe;
 use super::window::Window;
-use super::{Context, Placement, Planned};
+use super::{Context, FIRST_LANDING, Placement, Planned};
 use crate::pacer::queue::Flight;
 use crate::{FrameRecord, Instant, LatchWait, ShownTimes, Situation, Span};
 
-/// The first frame's cost is unknown. It is posed this many refreshes late, and its present is held until then.
-const FIRST_LANDING: i64 = 2;
 /// Late frames in a row that overturn what was learnt. With fewer, each hiccup of the compositor would add latency.
 const CONTRADICTIONS: u32 = 3;
 
@@ -21,7 +19,7 @@ pub struct FeedbackSchedule {
     /// The newest frame whose refresh is known or has been worked out, and that refresh.
     queue_head: Option<(u64, Instant)>,
     last_shown: Option<Instant>,
-    /// The last frame that was placed behind another, trusting the queue to hold it, while the queue ran early.
+    /// A queued frame was shown early, so the next one cannot trust the queue to hold it.
     queue_runs_early: bool,
     /// The last frame that was aimed at its window, and so started a new queue.
     queue_starts_at: u64,

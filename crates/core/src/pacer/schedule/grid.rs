@@ -5,7 +5,7 @@
 use std::ops::RangeInclusive;
 
 use super::window::Window;
-use super::{Context, Placement, Planned};
+use super::{Context, MOST_ROOM, Placement, Planned};
 use crate::pacer::backoff::Backoff;
 use crate::{Instant, LatchWait, Pacing, Span};
 
@@ -15,12 +15,10 @@ const LANDING_HYSTERESIS: f64 = 0.2;
 /// A paced take comes this share of a period into its refresh, so that jitter does not put it in the one before.
 const TAKE_GUARD: f64 = 0.08;
 /// A landing that is lost again within this time did not hold, and is tried ever more rarely.
-const HOLDS: Span = Span::from_millis(100);
-const RETRY: Backoff = Backoff::new(HOLDS, Span::from_secs(60));
+const STABLE_LANDING: Span = Span::from_millis(100);
+const RETRY: Backoff = Backoff::new(STABLE_LANDING, Span::from_secs(60));
 /// A queue's margin costs only latency, and a late frame there makes all behind it late, so it is this much wider.
 const QUEUE_PADDING: f64 = 1.2;
-/// No swapchain is deep enough to keep more room than this many periods.
-const MOST_ROOM: i64 = 2;
 
 #[derive(Clone, Debug, Default)]
 pub struct Grid {
@@ -187,7 +185,7 @@ impl Grid {
     fn may_raise(&mut self, landing: i64, now: Instant) -> bool {
         let mut retry = RETRY;
         if let Some(raise) = self.last_raise.as_mut().filter(|raise| raise.landing == landing) {
-            if now - raise.at < HOLDS && !std::mem::replace(&mut raise.has_failed, true) {
+            if now - raise.at < STABLE_LANDING && !std::mem::replace(&mut raise.has_failed, true) {
                 raise.retry.fail();
             }
             if raise.has_failed {

@@ -20,6 +20,11 @@ use super::load::{Cost, Forecast};
 use super::queue::Flight;
 use crate::{FrameRecord, HostTraits, Instant, Offer, PacerSettings, RuntimeMetrics, RuntimeTraits, Situation, Span};
 
+/// The first frame's cost is unknown. Where a later refresh can be made sure of, it is posed this many late.
+const FIRST_LANDING: i64 = 2;
+/// No swapchain is deep enough to keep more room than this many periods.
+const MOST_ROOM: i64 = 2;
+
 /// What a schedule is told of the load and the display, each time that it is asked.
 #[derive(Clone, Copy, Debug)]
 pub struct Context {

@@ -6,16 +6,14 @@ use super::grid::{Grid, guard};
 use super::probe::PeriodProbe;
 use super::wake_guard::WakeGuard;
 use super::window::Window;
-use super::{Context, Placement, Planned};
+use super::{Context, FIRST_LANDING, Placement, Planned};
 use crate::pacer::queue::Flight;
 use crate::pacer::share::GpuShare;
 use crate::runtime::{Wake, WakeModel};
 use crate::{FrameRecord, Instant, LatchWait, Prefer, RuntimeMetrics, RuntimeTraits, Situation, Span};
 
-/// The first frame's cost is unknown. Where a later refresh can be made sure of, it is posed this many late.
-const FIRST_LANDING: i64 = 2;
 /// A landing is given up when frames would fit with this many times the room that they need, for this long.
-const LANDING_HYSTERESIS: f64 = 1.2;
+const ROOM_TO_LEAVE_LANDING: f64 = 1.2;
 const LANDING_MEMORY: Span = Span::from_secs(1);
 /// The frames that it takes to raise a runtime's average.
 const RAISING_FRAMES: i64 = 15;
@@ -122,7 +120,7 @@ impl RuntimeSchedule {
     fn place_adaptive(&mut self, context: &Context, predicted: Instant, due: Instant) -> Placement {
         let (period, room) = (context.period, self.room(context));
         let is_unsure = context.is_on_trial || !self.wake.is_settled();
-        let scale = if self.steady_landing(context) > 0 { LANDING_HYSTERESIS } else { 1.0 };
+        let scale = if self.steady_landing(context) > 0 { ROOM_TO_LEAVE_LANDING } else { 1.0 };
         let least_margin = context.least_margin().min(room.margin / 2);
         let reachable = (context.soonest_ready() + least_margin - due).whole_above(period);
         // To start a landing costs an uneven step and to end one costs none, so one that has started is kept.
@@ -138,7 +136,8 @@ impl RuntimeSchedule {
             reachable.max(in_step).max(self.steady_landing(context)).max(first)
         } else {
             // Until the deadline is known, only the runtime's own prediction is sure not to be too late a pose.
-            if self.wake.is_settled() { reachable } else { 0 }.max(in_step)
+            let known_need = if self.wake.is_settled() { reachable } else { 0 };
+            known_need.max(in_step)
         };
         let (posed, due) = (predicted + period * landing, due + period * landing);
         match landing {
@@ -210,13 +209,17 @@ impl RuntimeSchedule {
     }
 
     fn room<'a>(&self, context: &'a Context) -> Room<'a> {
-        let mut wake_guard = self.wake_guard.get(context.period, self.traits.holds_early_frames);
+        let (period, forecast) = (context.period, context.forecast);
+        let wake_guard = self.wake_guard.get(period, self.traits.holds_early_frames) + forecast.handover;
+        let mut longest_wait = context.slot - wake_guard;
         if context.cadence() > 1 && self.traits.holds_early_frames {
-            // A long wait makes the runtime throttle, and then the next frame has to be asked for after the deadline.
-            wake_guard += self.wake.margin() + guard(context.period);
+            // A wait of over a period makes the runtime throttle. Its phase can then be kept only if the whole frame
+            // and the margin fit the slot.
+            let in_phase = context.slot - self.wake.margin() - guard(period) * 2 - forecast.after_latch.expected;
+            longest_wait = longest_wait.min(in_phase.max(period - wake_guard));
         }
         let margin = self.wake.margin().mul_f64(self.share.trust_in_margin());
-        Room { context, margin, longest_wait: context.slot - wake_guard - context.forecast.handover }
+        Room { context, margin, longest_wait }
     }
 
     fn fixed(&self, period: Span) -> Window {

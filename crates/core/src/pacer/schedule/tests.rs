@@ -129,7 +129,7 @@ fn a_swapchains_queue_gives_room_beyond_a_period() {
 #[test]
 fn an_adaptive_runtime_gets_no_wait_a_later_latch_a_held_present_or_a_landing_as_the_noise_grows() {
     // The runtime's compositor takes 7 ms, and its margin is 2 ms.
-    let runtime = RuntimeTraits { wake_up: WakeUp::Adaptive { margin: Some(ms(2.0)) }, holds_early_frames: true };
+    let runtime = RuntimeTraits { wake_up: WakeUp::Adaptive { margin: Some(ms(2.0)) }, ..RuntimeTraits::MONADO };
     let settled =
         |cpu, gpu, length: f64| Rig::new(Schedule::for_runtime(runtime), cpu, gpu).settle(length + 9.0, length);
     assert_eq!(settled(cost(2.0, 0.5), cost(3.0, 0.5), 5.0), (14.0, None, None));

@@ -3,7 +3,7 @@
 //! At its highest rate such a display paces frames itself, one period after another, so a frame only has to be early.
 //! Below that rate a frame would be shown whenever the GPU happened to end, so its present is held until its posed time.
 
-use super::{Context, Placement, Planned};
+use super::{Context, MOST_ROOM, Placement, Planned};
 use crate::pacer::backoff::Backoff;
 use crate::{FrameRecord, HOP, Instant, LatchWait, Situation, Span};
 
@@ -12,10 +12,8 @@ const LEAVES_HIGHEST_RATE: f64 = 1.02;
 const REGAINS_HIGHEST_RATE: f64 = 0.95;
 /// The posed times close on the display's own by this much a frame, which is too little to be seen as a hop.
 const SLEW: Span = Span::from_micros(700);
-/// No swapchain is deep enough to keep more room than this many periods.
-const MOST_ROOM: i64 = 2;
 /// A return to the highest rate that lasts this long has held. A GPU's cost can differ between the two rates.
-const HOLDS: Span = Span::from_secs(1);
+const STABLE_RETURN: Span = Span::from_secs(1);
 const RETRY: Backoff = Backoff::new(Span::from_millis(500), Span::from_secs(60));
 
 #[derive(Clone, Debug)]
@@ -105,7 +103,7 @@ impl VariableSchedule {
             }
         } else if utilisation <= LEAVES_HIGHEST_RATE && !is_capped {
             return;
-        } else if now - self.rate_changed_at < HOLDS {
+        } else if now - self.rate_changed_at < STABLE_RETURN {
             self.retry.fail();
         } else {
             self.retry.reset();

@@ -16,7 +16,7 @@ const STEP: f64 = 0.07;
 const MOST_STEPS: u8 = 4;
 const QUIET_SPELL: Span = Span::from_secs(30);
 /// A thread that was free this share of a period later than planned was stalled, so the wait was not to blame.
-const STALL: f64 = 0.12;
+const MOST_OVERRUN: f64 = 0.12;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WakeGuard {
@@ -35,7 +35,8 @@ impl WakeGuard {
         let Forecast { before_latch, handover, .. } = context.forecast;
         let waited_until = last.placement.latch_at.max(last.placement.present_at);
         let is_to_blame = waited_until.is_some_and(|until| {
-            until > last.taken + before_latch.usual && context.asked < until + handover + context.period.mul_f64(STALL)
+            until > last.taken + before_latch.usual
+                && context.asked < until + handover + context.period.mul_f64(MOST_OVERRUN)
         });
         if is_to_blame && spacing > 1 && context.cadence() == 1 {
             *self = Self { steps: (self.steps + 1).min(MOST_STEPS), changed: context.now };

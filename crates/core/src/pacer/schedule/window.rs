@@ -1,6 +1,6 @@
 //! The window in which a frame has to be ready to be shown at the refresh that it is posed for.
 //!
-//! No host is sure to hold a frame beyond its prediction, so a landed frame is also wrong if it is ready a period too
+//! Most hosts do not hold a frame beyond its prediction, so a landed frame is also wrong if it is ready a period too
 //! soon. The window ends at the deadline. Its start is uncertain, because compositors take frames for a while past
 //! their deadline and none says for how long.
 
