@@ -7,6 +7,7 @@ mod files;
 mod loading;
 mod output;
 mod pacer_args;
+mod record;
 mod render_args;
 mod replay;
 mod report;
@@ -36,6 +37,8 @@ struct Cli {
 enum Command {
     /// Show a glTF model on a tour: on a headset, in a window or headless
     View(view::Args),
+    /// Run any OpenXR program, and write a trace of its frames
+    Record(record::Args),
     /// Run a scenario on the simulated compositor
     Sim(sim::Args),
     /// Feed a trace's raw times through the clock, to reproduce a bug report
@@ -53,8 +56,9 @@ enum Command {
     },
 }
 
-fn run(command: Command, output: &Output) -> Result<(), Failure> {
-    match command {
+fn run(command: Command, output: &Output) -> Result<ExitCode, Failure> {
+    let done = match command {
+        Command::Record(args) => return record::run(&args, output),
         Command::View(args) => view::run(&args, output),
         Command::Check(args) => check::run(args, output),
         Command::Sim(args) => sim::run(&args, output),
@@ -67,7 +71,8 @@ fn run(command: Command, output: &Output) -> Result<(), Failure> {
             let script = String::from_utf8_lossy(&script);
             output.summary(&serde_json::json!({ "script": script }), &script)
         }
-    }
+    };
+    done.map(|()| ExitCode::SUCCESS)
 }
 
 fn main() -> ExitCode {
@@ -79,5 +84,5 @@ fn main() -> ExitCode {
     };
     output.start_log();
     let command = command.unwrap_or_else(|| Command::View(view::Args::parse_from(["view"])));
-    run(command, &output).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    run(command, &output).unwrap_or_else(Failure::report)
 }

@@ -4,7 +4,6 @@
 //! a [`Target`]. The renderer reaches the queue with a [`Permit`](steadyframe_core::Permit), the frame's or else
 //! [`Gpu::permit`]'s, and tells the pacer what the frame cost through a [`FrameTimer`].
 
-mod clock;
 mod device;
 mod error;
 mod indirect;

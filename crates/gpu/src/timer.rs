@@ -4,9 +4,8 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex};
 
-use steadyframe_core::{GpuReport, Instant, Span, system_clock};
+use steadyframe_core::{GpuClock, GpuReport, Instant, Span, system_clock};
 
-use crate::clock::GpuClock;
 use crate::device::lock;
 use crate::{Gpu, vulkan};
 

@@ -5,6 +5,7 @@
 
 mod error;
 mod output;
+mod pose_times;
 mod rank;
 mod reader;
 mod recording;
@@ -17,6 +18,7 @@ mod writer;
 
 pub use error::{Cause, TraceError};
 pub use output::{OutputFile, OutputKind, check_outputs};
+pub use pose_times::{Agreement, PoseTimes};
 pub use reader::TraceReader;
 pub use recording::{Cost, Format, Recording, Stream, SwapChain};
 pub use replay::{Replay, replay};

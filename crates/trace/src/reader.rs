@@ -100,6 +100,7 @@ impl Columns {
             frame, predicted, reported_period, display_period, source, variable_refresh, resumed, cadence, earliest,
             landing, posed, delta, period, skipped, is_break, rejected, deadline, final_predicted, taken, updated,
             encoded, latch, submit, gpu_start, gpu_end, pixels, shown, asked, end, estimated_shown, estimated_missed,
+            head_posed, hands_posed,
         ] = self.fixed;
         let instant = |column| cells.integer(column).map(|nanos| nanos.map(Instant::from_nanos));
         let span = |column| cells.integer(column).map(|nanos| nanos.map(Span::from_nanos));
@@ -144,6 +145,8 @@ impl Columns {
             end: instant(end)?,
             estimated_shown: instant(estimated_shown)?,
             estimated_missed: instant(estimated_shown)?.and(Some(cells.flag(estimated_missed)?)),
+            head_posed: instant(head_posed)?,
+            hands_posed: instant(hands_posed)?,
             passes,
             outcome: cells.choice(self.outcome, &outcomes, Outcome::name)?,
         })

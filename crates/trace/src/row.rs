@@ -9,7 +9,7 @@ pub const VERSION: u32 = 1;
 pub(crate) const SIGNATURE: &str = "steadyframe trace version";
 
 /// The columns before the passes', in the order in which they are written.
-pub(crate) const COLUMNS: [&str; 31] = [
+pub(crate) const COLUMNS: [&str; 33] = [
     "frame",
     "predicted_ns",
     "reported_period_ns",
@@ -41,6 +41,8 @@ pub(crate) const COLUMNS: [&str; 31] = [
     "end_ns",
     "estimated_shown_ns",
     "estimated_missed",
+    "head_posed_ns",
+    "hands_posed_ns",
 ];
 
 /// The column after the passes'. It holds a word, so a row that was cut anywhere cannot pass for a whole one.
@@ -75,6 +77,10 @@ pub struct Row {
     pub estimated_shown: Option<Instant>,
     /// What [`FrameRecord::is_missed`] makes of `estimated_shown`.
     pub estimated_missed: Option<bool>,
+    /// The instant that a recorded program located the head for. Our own loop always uses `posed`, and leaves it empty.
+    pub head_posed: Option<Instant>,
+    /// The same for the hands.
+    pub hands_posed: Option<Instant>,
     /// In the order of the trace's pass names.
     pub passes: [Option<Span>; MAX_PASSES],
     pub outcome: Option<Outcome>,

@@ -128,6 +128,7 @@ impl Line {
         self.word("");
         self.instants(&[row.shown, row.asked, row.end, row.estimated_shown]);
         self.integer(row.estimated_missed.map(u8::from));
+        self.instants(&[row.head_posed, row.hands_posed]);
         self.spans(&row.passes[..passes]);
         self.0.extend_from_slice(row.outcome.map_or("", Outcome::name).as_bytes());
         self.0.push(b'\n');

@@ -8,6 +8,7 @@ mod on_desktop;
 mod on_monado;
 mod outputs;
 mod program;
+mod record;
 mod replay;
 mod report;
 mod scratch;

@@ -105,6 +105,7 @@ pub struct Pacer {
     next_cadence: u32,
     /// The last measured frame missed its deadline.
     was_late: bool,
+    can_land: bool,
 }
 
 impl Default for Pacer {
@@ -130,7 +131,15 @@ impl Pacer {
             last: None,
             next_cadence: 1,
             was_late: false,
+            can_land: true,
         }
+    }
+
+    /// For an OpenXR program that poses for the runtime's own prediction, whatever the plan says. No frame gets a
+    /// landing, so only the waits are left.
+    #[must_use]
+    pub fn without_landings(self) -> Self {
+        Self { can_land: false, ..self }
     }
 
     /// What it is doing, and why.
@@ -189,6 +198,7 @@ impl Pacer {
             is_cautious: !is_settled && prefers_smoothness,
             is_unmeasured: !self.load.gpu.is_known() && !self.lacks_reports(),
             is_on_trial: self.governor.is_on_trial(now) && prefers_smoothness,
+            can_land: self.can_land,
             settings: self.settings,
             last: self.last,
         }

@@ -7,7 +7,7 @@ use steadyframe_core::{
 };
 
 use super::{Format, Frame, Maybe, Recording, Stream};
-use crate::{Cause, Row, TraceError, TraceReader};
+use crate::{Cause, PoseTimes, Row, TraceError, TraceReader};
 
 /// A reported interval within this share of a period of a whole multiple is the runtime's cadence. Monado's first
 /// frames report 1.44 periods, which a wider bound would round to a throttle.
@@ -25,6 +25,7 @@ pub fn read(
     let mut builder = Builder::new(reader.passes());
     let mut estimator = estimator_for(&reader);
     let (mut rejected, mut breaks) = (0, 0);
+    let mut poses = PoseTimes::default();
     for row in reader.by_ref() {
         let mut row = row?;
         if let Some(last) = builder.stream.frames.last().filter(|last| row.frame <= last.number) {
@@ -37,12 +38,17 @@ pub fn read(
         }
         let is_accounted = amend(&mut row);
         builder.add(&row, is_accounted);
+        poses.add(&row);
         rejected += u64::from(row.rejected);
         breaks += u64::from(row.is_break);
     }
     let (rejected, breaks) = (reader.has("rejected").then_some(rejected), reader.has("break").then_some(breaks));
     let stream = Stream { rejected, breaks, ..builder.finish() };
-    let recording = Recording::of_streams(path, Format::Trace, vec![stream], reader.notes().to_vec());
+    let mut notes = reader.notes().to_vec();
+    if reader.settings().iter().any(|(key, _)| key == PoseTimes::UNSEEN.0) {
+        notes.push(poses.to_string());
+    }
+    let recording = Recording::of_streams(path, Format::Trace, vec![stream], notes);
     Ok(Recording { settings: reader.settings().to_vec(), ..recording })
 }
 

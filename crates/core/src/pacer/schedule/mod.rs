@@ -43,6 +43,8 @@ pub struct Context {
     pub is_unmeasured: bool,
     /// The cost has never been measured at this rate.
     pub is_on_trial: bool,
+    /// The app poses for the refresh that the plan names.
+    pub can_land: bool,
     pub settings: PacerSettings,
     /// The frame before, unless a pause lies between.
     pub last: Option<Planned>,

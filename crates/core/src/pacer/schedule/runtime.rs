@@ -102,6 +102,11 @@ impl RuntimeSchedule {
         if context.settings.wait == LatchWait::Always {
             return Placement::at_once(predicted, due);
         }
+        if !context.can_land {
+            // Waiting moves only an adaptive wake-up. A fixed one gives the frame the same time whatever we do.
+            let waits = self.wake.is_adaptive() && context.settings.wait == LatchWait::Auto;
+            return if waits { self.room(context).aim(predicted, due) } else { Placement::at_once(predicted, due) };
+        }
         if self.wake.is_adaptive() {
             return self.place_adaptive(context, predicted, due);
         }

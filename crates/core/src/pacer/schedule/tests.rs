@@ -45,6 +45,7 @@ impl Rig {
             is_cautious: false,
             is_unmeasured: false,
             is_on_trial: false,
+            can_land: true,
             settings: PacerSettings::default(),
             last: None,
         };

@@ -1,6 +1,6 @@
 //! Puts the GPU's ticks on the system's timeline.
 
-use steadyframe_core::{Instant, Span};
+use crate::{Instant, Span};
 
 /// The most that two crystals drift apart: 100 parts in a million is the usual tolerance. Lower, and an estimate
 /// cannot follow a fast GPU clock; higher, and it sags early between the frames that correct it.
@@ -8,21 +8,24 @@ const DRIFT: f64 = 1e-4;
 
 /// Maps ticks to instants through one pair that is known, or estimated, to be the same moment.
 #[derive(Debug)]
-pub(crate) struct GpuClock {
+pub struct GpuClock {
     nanos_per_tick: f64,
     anchor: Option<(u64, Instant)>,
     calibrated: bool,
 }
 
 impl GpuClock {
+    /// A clock with no anchor yet.
     pub fn new(nanos_per_tick: f64) -> Self {
         Self { nanos_per_tick, anchor: None, calibrated: false }
     }
 
+    /// Takes a pair that the driver read at one moment.
     pub fn calibrate(&mut self, ticks: u64, instant: Instant) {
         (self.anchor, self.calibrated) = (Some((ticks, instant)), true);
     }
 
+    /// The time between two ticks.
     pub fn span(&self, from: u64, to: u64) -> Span {
         Span::from_nanos_f64(to.wrapping_sub(from).cast_signed() as f64 * self.nanos_per_tick)
     }
