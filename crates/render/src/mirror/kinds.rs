@@ -154,9 +154,16 @@ impl Kinds {
         released.into_iter().for_each(|asset| _ = assets.free_if_dropped(asset));
     }
 
-    /// Makes the next poll look again at the kinds that use an asset.
-    pub fn wake_users(&mut self, asset: AssetId) {
-        self.waiting.extend(self.by_asset.range((asset, 0)..=(asset, u32::MAX)).map(|&(_, id)| id));
+    /// Takes a write that changes only a plain material's values at once, and leaves any other to the next poll.
+    pub fn note_write(&mut self, asset: AssetId, scene: &Scene) {
+        for &(_, id) in self.by_asset.range((asset, 0)..=(asset, u32::MAX)) {
+            let kind = &self.kinds[id as usize];
+            let written = (asset == kind.material.id()).then(|| scene.material(&kind.material));
+            match written.filter(|material| kind.stays_plain(material, scene)) {
+                Some(material) => self.factors.set(id as usize, factors(material)),
+                None => _ = self.waiting.insert(id),
+            }
+        }
     }
 
     pub fn wake_all(&mut self) {
@@ -256,6 +263,13 @@ impl Kind {
         let coarser = coarser.map(|(level, material)| (&level.mesh, material, level.error));
         let all = [(&self.mesh, &self.material, 0.0)].into_iter().chain(coarser);
         all.map(|(mesh, material, error)| Wanted { mesh: mesh.clone(), material: material.clone(), error }).collect()
+    }
+
+    /// Whether all its levels are plain, and would need the same pipelines with this material.
+    fn stays_plain(&self, material: &Material, scene: &Scene) -> bool {
+        let Some(levels) = self.levels.as_deref().filter(|levels| !levels.is_empty()) else { return false };
+        let flags = Flags::of_part(scene.mesh(&self.mesh), material) | self.posing.flags();
+        flags.contains(Flags::PLAIN) && levels.iter().all(|level| level.part.flags == flags)
     }
 
     fn can_draw(&self, mesh: &Mesh) -> bool {

@@ -138,8 +138,8 @@ impl Mirror {
         self.begin_reading();
 
         match scene.changes().assets.read(&mut self.cursors.assets) {
-            Some(written) => written.for_each(|asset| self.kinds.wake_users(asset)),
-            None => scene.writes().ids().for_each(|asset| self.kinds.wake_users(asset)),
+            Some(written) => written.for_each(|asset| self.kinds.note_write(asset, scene)),
+            None => scene.writes().ids().for_each(|asset| self.kinds.note_write(asset, scene)),
         }
         let changed = scene.changes().instances.read(&mut self.cursors.instances);
         let slots: Vec<_> = changed.map_or_else(|| (0..scene.slot_count() as u32).collect(), Iterator::collect);
