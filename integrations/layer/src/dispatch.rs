@@ -171,3 +171,21 @@ pub fn remove(key: Key) -> Vec<(Key, Route)> {
     };
     routes_mut().extract_if(.., is_gone).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_or_a_failed_write_ends_the_recording_and_goes_no_further() {
+        let failures: [fn(&mut Session) -> io::Result<()>; 2] =
+            [|_| panic!("a bug of ours"), |_| Err(io::ErrorKind::StorageFull.into())];
+        for failure in failures {
+            let folder = tempfile::tempdir().unwrap();
+            let recorder = Recorder::new(Session::open(folder.path(), SessionInfo::default(), || None).unwrap());
+            assert_eq!(recorder.with(|_| ()), Some(()));
+            recorder.send(failure);
+            assert_eq!(recorder.with(|_| ()), None);
+        }
+    }
+}
