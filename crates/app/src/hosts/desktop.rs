@@ -29,7 +29,7 @@ pub(super) trait WindowHandler {
 /// Opens a window, and runs `handler` until it ends or the window does.
 pub(super) fn run(builder: EventLoopBuilder<()>, title: &str, size: Option<[u32; 2]>, handler: &mut dyn WindowHandler) {
     let size = size.map_or(Size::from(USUAL_SIZE), |size| PhysicalSize::<u32>::from(size).into());
-    let mut adapter = WinitAdapter { title, size, handler, stage: Stage::Opening };
+    let mut adapter = WinitAdapter { title, size, handler, stage: Stage::Opening, window: None };
     let ended = display_loss::catch(|| {
         let events = event_loop(builder)?;
         display_loss::watch(&events);
@@ -80,6 +80,8 @@ struct WinitAdapter<'a> {
     size: Size,
     handler: &'a mut dyn WindowHandler,
     stage: Stage,
+    /// Outlives the handler's copies, so that the window is destroyed here.
+    window: Option<Arc<Window>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,12 +95,14 @@ impl WinitAdapter<'_> {
     fn open(&mut self, events: &ActiveEventLoop) -> Result<(), HostError> {
         let attributes = Window::default_attributes().with_title(self.title).with_inner_size(self.size);
         let window = events.create_window(attributes).map_err(|error| no_window(cause_of(&error)))?;
-        self.handler.opened(Arc::new(window))
+        self.handler.opened(self.window.insert(Arc::new(window)).clone())
     }
 
     fn close(&mut self, outcome: Result<(), HostError>) {
         if std::mem::replace(&mut self.stage, Stage::Closed) != Stage::Closed {
             self.handler.closing(outcome);
+            // After one panic winit's lock is poisoned, and dropping the window panics again.
+            let _ = display_loss::catch(|| self.window = None);
         }
     }
 

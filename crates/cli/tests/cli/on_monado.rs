@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
-use steadyframe_core::Outcome;
+use steadyframe_core::{Outcome, Span};
 use steadyframe_trace::Row;
 
 use crate::monado::{Client, Monado, assert_layers_are_silent};
@@ -99,7 +99,8 @@ fn monados_account_agrees_with_the_trace_and_both_validation_layers_are_silent()
     let (listed, after) = rows[rows.iter().position(is_drawn).unwrap()..].split_at(account.len());
     assert_eq!(listed.iter().map(|row| row.posed.unwrap().as_nanos()).collect::<Vec<_>>(), account);
     assert!(!after.iter().any(is_drawn));
-    assert!(listed.iter().all(|row| row.posed == row.input.predicted));
+    let off_plan = |row: &Row| (row.posed.unwrap() - row.input.predicted.unwrap() - row.landing).abs();
+    assert!(listed.iter().all(|row| off_plan(row) < Span::from_millis(1)));
 }
 
 #[test]

@@ -118,7 +118,7 @@ impl Journal {
             record.estimated_shown = self.estimator.estimate(record);
         }
         self.stats.add(record);
-        self.trouble.add(record);
+        self.trouble.add(record, self.shown_times == ShownTimes::Unknown);
         self.finished += 1;
         if self.finished > KEPT {
             self.pop();

@@ -24,7 +24,7 @@ struct Second {
 }
 
 impl TroubleLog {
-    pub fn add(&mut self, record: &FrameRecord) {
+    pub fn add(&mut self, record: &FrameRecord, missed_is_estimate: bool) {
         if record.taken - *self.since.get_or_insert(record.taken) >= Span::from_secs(1) {
             let second = std::mem::take(&mut self.second);
             self.since = Some(record.taken);
@@ -36,6 +36,7 @@ impl TroubleLog {
         let second = &mut self.second;
         let overrun = record.overrun().filter(|overrun| *overrun > Span::ZERO);
         second.stats.add(record);
+        second.stats.missed_is_estimate |= missed_is_estimate;
         second.overrun.add(overrun);
         second.worst = second.worst.max(overrun.unwrap_or_default());
         second.spacing.add(Some(record.tick.delta).filter(|delta| *delta > Span::ZERO));
