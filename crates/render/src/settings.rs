@@ -18,8 +18,8 @@ pub struct Settings {
     pub foveation: bool,
     /// Whether objects that others hide are left out.
     pub occlusion: Occlusion,
-    /// A mesh's coarsest level of detail is drawn that strays by less than this many pixels. At 0 every mesh is drawn
-    /// in full.
+    /// The error, in pixels, that a level of detail may have on screen. Each mesh is drawn at its coarsest level
+    /// within that limit. 0 turns levels of detail off.
     pub detail_error: f32,
     /// How the GPU is told what to draw.
     pub draws: Draws,

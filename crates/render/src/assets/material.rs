@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use glam::Vec4;
-use steadyframe_scene::{AlphaMode, Filter, Material, Sampler, Wrap};
+use steadyframe_scene::{AlphaMode, Filter, Material, Sampler, Texture, WeakAsset, Wrap};
 use wgpu::BindingResource;
 
 use super::writes::Writer;
@@ -17,6 +17,13 @@ pub struct GpuMaterial {
     values: Vec<Vec4>,
     views: [Option<wgpu::TextureView>; 5],
     samplers: [wgpu::Sampler; 5],
+    textures: Vec<WeakAsset<Texture>>,
+}
+
+impl GpuMaterial {
+    pub fn has_dropped_map(&self) -> bool {
+        !self.textures.iter().all(WeakAsset::is_alive)
+    }
 }
 
 pub struct MaterialMaker {
@@ -35,8 +42,7 @@ impl MaterialMaker {
         let no_map = no_map.create_view(&Default::default());
         let mut maker = Self { anisotropy, samplers: HashMap::new(), no_map, shared: None };
         let samplers = maker.samplers(device, &Material::default());
-        maker.shared =
-            Some(maker.bind(device, layouts, values(&Material::default()), Default::default(), samplers).group);
+        maker.shared = Some(maker.bind(device, layouts, &Material::default(), Default::default(), samplers).group);
         maker
     }
 
@@ -59,10 +65,11 @@ impl MaterialMaker {
         old: Option<GpuMaterial>,
         writer: &mut Writer,
     ) -> GpuMaterial {
-        let (values, samplers) = (values(material), self.samplers(device, material));
+        let samplers = self.samplers(device, material);
         let Some(old) = old.filter(|old| old.views == views && old.samplers == samplers) else {
-            return self.bind(device, layouts, values, views, samplers);
+            return self.bind(device, layouts, material, views, samplers);
         };
+        let values = values(material);
         if old.values != values {
             writer.write_buffer(&old.buffer, bytemuck::cast_slice(&values).to_vec());
         }
@@ -81,17 +88,19 @@ impl MaterialMaker {
         &self,
         device: &wgpu::Device,
         layouts: &Layouts,
-        values: Vec<Vec4>,
+        material: &Material,
         views: [Option<wgpu::TextureView>; 5],
         samplers: [wgpu::Sampler; 5],
     ) -> GpuMaterial {
+        let values = values(material);
+        let textures = material.maps().into_iter().flatten().map(|map| map.texture.downgrade()).collect();
         let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
         let buffer = make::filled_buffer(device, "material", bytemuck::cast_slice(&values), usage);
         let maps = views.iter().zip(&samplers).flat_map(|(view, sampler)| {
             [BindingResource::TextureView(view.as_ref().unwrap_or(&self.no_map)), BindingResource::Sampler(sampler)]
         });
         let group = make::group(device, &layouts.material, [buffer.as_entire_binding()].into_iter().chain(maps));
-        GpuMaterial { group, buffer, values, views, samplers }
+        GpuMaterial { group, buffer, values, views, samplers, textures }
     }
 }
 

@@ -139,8 +139,9 @@ impl Assets {
         if flags.contains(Flags::PLAIN) {
             return Ok(self.material_maker.shared.clone());
         }
-        if let Some(cached) = self.materials.get(&material.id()).filter(|_| writes.is_none()) {
-            return Ok(cached.resident.as_ref().map(|resident| resident.group.clone()));
+        let resident = self.materials.get(&material.id()).and_then(|cached| cached.resident.as_ref());
+        if let Some(resident) = resident.filter(|_| writes.is_none()) {
+            return Ok(Some(resident.group.clone()));
         }
         let views = value.maps().map(|map| self.textures.get(&map?.texture.id())?.resident.clone());
         let old = self.materials.remove(&material.id());
@@ -152,6 +153,11 @@ impl Assets {
         let group = made.group.clone();
         self.materials.insert(material.id(), Cached::new(material, Some(made), 0));
         Ok(Some(group))
+    }
+
+    /// The bind group that all plain materials share. It fits every surface pipeline.
+    pub fn plain_material(&self) -> Option<&wgpu::BindGroup> {
+        self.material_maker.shared.as_ref()
     }
 
     /// The texture if the next frame can draw it. Otherwise it is now on its way.
@@ -275,6 +281,10 @@ impl Assets {
                 cache.remove(&id);
             }
             is_alive == Some(true)
+        }
+        // A material that is now plain, or is not shown, is not bound again, so its old group would keep a removed map.
+        if let Some(material) = self.materials.get_mut(&id) {
+            material.resident.take_if(|resident| resident.has_dropped_map());
         }
         let is_left = keep(&mut self.meshes, id)
             || keep(&mut self.materials, id)

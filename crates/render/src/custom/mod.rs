@@ -28,7 +28,7 @@ pub trait Pass: Send {
     /// Says what it reads and writes in this frame, and makes what it needs. With `None` it is not encoded.
     ///
     /// It is also left out while a pipeline that it prepares here is compiling or is broken, and while the textures
-    /// that it newly reads are being made.
+    /// that it newly reads are being made. A read that no pass has used for five seconds is new again.
     fn prepare(&mut self, context: &PassContext<'_>) -> Option<Access>;
 
     /// Dispatches work before the scene, with the latched camera bound as group 0. Use a [`ComputePipeline`].

@@ -121,7 +121,8 @@ impl Mirror {
             if group.ready == 0 {
                 group.members.retain(|&record| wanted_by(&self.objects, record).is_some());
             }
-            // What was ready a while ago may have lost its pipelines to new settings, so the last look is at all.
+            // Start at the member that blocked last time. Then check the earlier ones again: the setup may have
+            // changed since they were found ready.
             let mut rest = (group.ready..group.members.len()).chain(0..group.ready);
             let blocker = rest.find_map(|at| {
                 let Wanted { kind, .. } = wanted_by(&self.objects, group.members[at])?;

@@ -288,9 +288,7 @@ impl Kind {
         let flags = Flags::of_level(scene.mesh(&level.mesh), value, is_own) | self.posing.flags();
         let mesh = sources.assets.mesh(&level.mesh, Some(scene.writes()))?;
         let material = sources.assets.material(&level.material, value, flags, Some(scene.writes()))?;
-        // What is on show has its pipelines, so a write does not wait for those of settings that are still to come.
-        let is_on_show = !self.members.is_empty() && self.levels.iter().flatten().any(|old| old.part.flags == flags);
-        let has_pipelines = is_on_show || (sources.has_pipelines)(flags, material.as_ref());
+        let has_pipelines = (sources.has_pipelines)(flags, material.as_ref());
         let order = (level.mesh.id(), level.material.id());
         Ok(mesh.zip(material).filter(|_| has_pipelines).map(|(mesh, material)| Part { flags, order, mesh, material }))
     }

@@ -5,7 +5,7 @@ mod compiler;
 mod meshes;
 mod warm_up;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -79,6 +79,8 @@ pub struct Pipelines {
     entries: HashMap<Key, Entry>,
     /// Surface pipelines that wait for their first draw, each with a material to draw.
     undrawn: VecDeque<(Key, wgpu::BindGroup)>,
+    /// The flags of all parts that have been shown or preloaded.
+    known_parts: BTreeSet<Flags>,
     failure: Option<String>,
     has_waited: bool,
     background: Arc<Background>,
@@ -86,7 +88,14 @@ pub struct Pipelines {
 
 impl Pipelines {
     pub fn new(background: Arc<Background>) -> Self {
-        Self { entries: HashMap::new(), undrawn: VecDeque::new(), failure: None, has_waited: false, background }
+        Self {
+            entries: HashMap::new(),
+            undrawn: VecDeque::new(),
+            known_parts: BTreeSet::new(),
+            failure: None,
+            has_waited: false,
+            background,
+        }
     }
 
     /// Whether it is compiled. If not, it is on its way.
@@ -94,24 +103,28 @@ impl Pipelines {
         self.entry(key).pipeline.is_done()
     }
 
-    /// Whether all that draws a part in `styles` is ready. If not, it is on its way. A pipeline that shades is ready
-    /// only after a first draw off screen, which needs the part's `material`.
-    pub fn request_part(
-        &mut self,
-        part: Flags,
-        styles: [Option<Style>; 2],
-        material: Option<&wgpu::BindGroup>,
-    ) -> bool {
-        let styles = styles.into_iter().flatten();
-        let mut is_ready =
-            styles.clone().find_map(|style| Key::shadow_in(part, style)).is_none_or(|key| self.request(key));
-        for key in styles.flat_map(|style| Key::surfaces(part, style)) {
+    /// Whether all that draws a part in `style` is ready. If not, it is on its way. A pipeline that shades is ready
+    /// only after a first draw off screen, which needs the part's `material`. With no style, it only notes the part.
+    pub fn request_part(&mut self, part: Flags, style: Option<Style>, material: Option<&wgpu::BindGroup>) -> bool {
+        self.known_parts.extend(material.map(|_| part));
+        let Some(style) = style else { return true };
+        let mut is_ready = Key::shadow_in(part, style).is_none_or(|key| self.request(key));
+        for key in Key::surfaces(part, style) {
             let entry = self.entry(key);
             is_ready &= entry.first_draw == FirstDraw::Done;
             if let Some(material) = material.filter(|_| entry.first_draw == FirstDraw::Unplanned) {
                 entry.first_draw = FirstDraw::Queued;
                 self.undrawn.push_back((key, material.clone()));
             }
+        }
+        is_ready
+    }
+
+    /// Like [`Pipelines::request_part`], for every part that has been requested with its material, in any style.
+    pub fn request_known_parts(&mut self, style: Style, material: Option<&wgpu::BindGroup>) -> bool {
+        let mut is_ready = true;
+        for part in self.known_parts.clone() {
+            is_ready &= self.request_part(part, Some(style), material);
         }
         is_ready
     }

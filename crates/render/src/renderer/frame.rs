@@ -211,8 +211,10 @@ impl Renderer {
             let setup = self.usable_setup().ok_or(RenderError::NothingDrawn)?;
             let mut added = self.prepare_added(request, &setup, may_wait);
             // What they read is part of the setup.
-            self.added_reads.extend(added.iter().map(|added| added.access.reads()));
-            if !may_wait || setup.reads == self.added_reads {
+            let reads = added.iter().map(|added| added.access.reads()).collect();
+            self.added_reads.add(reads);
+            if !may_wait || setup.reads == self.added_reads.all() {
+                self.added_reads.age(reads, request.time.delta);
                 added.retain(|added| setup.reads.contains(added.access.reads()));
                 return Ok((setup, added));
             }

@@ -1,6 +1,7 @@
 //! The renderer's state, and what it does between frames.
 
 mod frame;
+mod reads;
 mod scene;
 mod setups;
 
@@ -17,6 +18,7 @@ use wgpu::Features;
 
 pub use self::frame::Encoded;
 use self::frame::Shot;
+use self::reads::RecentReads;
 use crate::assets::Assets;
 use crate::background::Background;
 use crate::camera::Camera;
@@ -30,7 +32,7 @@ use crate::pipelines::{self, Compiler, Pipelines, WarmUp};
 use crate::setup::{Abilities, Prepared, TargetKind};
 use crate::transfer::Transfers;
 use crate::variant::{Attachments, Flags};
-use crate::{Access, AttachmentUse, Pass, PendingPick, Progress, RenderError, Settings};
+use crate::{AttachmentUse, Pass, PendingPick, Progress, RenderError, Settings};
 
 /// Draws a [`Scene`] into a [`Target`](steadyframe_gpu::Target).
 ///
@@ -56,8 +58,7 @@ pub struct Renderer {
     camera: Camera,
     picks: Picks,
     added: Vec<Box<dyn Pass>>,
-    /// All that they have read of the scene.
-    added_reads: Access,
+    added_reads: RecentReads,
     added_are_ready_for: Option<Attachments>,
     transfers: Transfers,
     timer: FrameTimer,
@@ -161,7 +162,7 @@ impl Renderer {
             camera: Camera::default(),
             picks: Picks::new(device),
             added: Vec::new(),
-            added_reads: Access::empty(),
+            added_reads: RecentReads::default(),
             added_are_ready_for: None,
             transfers: Transfers::new(device),
             timer: FrameTimer::new(gpu),
@@ -213,7 +214,7 @@ impl Renderer {
 
     /// Removes the added passes, to give them to the renderer of a new device.
     pub fn take_passes(&mut self) -> Vec<Box<dyn Pass>> {
-        self.added_reads = Access::empty();
+        self.added_reads = RecentReads::default();
         std::mem::take(&mut self.added)
     }
 
@@ -224,10 +225,7 @@ impl Renderer {
     pub fn prepare(&mut self, scene: &Scene) -> Result<Progress, RenderError> {
         self.gpu.check()?;
         self.follow_settings(scene, false);
-        let styles = self.styles();
-        let shades_lights =
-            scene.lights().is_empty() || styles[0].is_none_or(|style| style.shading.contains(Flags::LIGHTS));
-        let has_light = self.lighting.follow(scene, &mut self.assets) && shades_lights;
+        let has_light = self.lighting.follow(scene, &mut self.assets);
         self.follow(scene, has_light)?;
         Ok(self.progress())
     }

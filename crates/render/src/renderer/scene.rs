@@ -15,7 +15,7 @@ impl Renderer {
     /// Starts to prepare parts that are in no scene yet, so that they are drawn from the frame in which they are
     /// spawned. The progress is theirs alone, and calling it again tells how far they are.
     pub fn preload(&mut self, parts: &[Part]) -> Result<Progress, RenderError> {
-        let (mut ids, mut compiling, styles) = (BTreeSet::new(), BTreeSet::new(), self.styles());
+        let (mut ids, mut compiling, style) = (BTreeSet::new(), BTreeSet::new(), self.style());
         for part in parts {
             let coarser = part.mesh.levels_for(&part.material).rev();
             let coarser = coarser.filter(|_| self.has_levels && part.material.alpha_mode != AlphaMode::Blend);
@@ -31,7 +31,7 @@ impl Renderer {
                     let Part { mesh, material } = part;
                     self.preloading.insert((mesh.id(), material.id()), (mesh.downgrade(), material.downgrade()));
                 }
-                if !self.pipelines.request_part(flags, styles, group.as_ref()) {
+                if !self.pipelines.request_part(flags, style, group.as_ref()) {
                     compiling.insert(flags);
                 }
             }
@@ -67,9 +67,9 @@ impl Renderer {
             Draws::Indirect => !self.gpu.device().features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE),
             Draws::Direct => true,
         };
-        let styles = self.styles();
+        let style = self.style();
         let has_pipelines =
-            &mut |flags, material: Option<&_>| self.pipelines.request_part(flags, styles, material) && has_light;
+            &mut |flags, material: Option<&_>| self.pipelines.request_part(flags, style, material) && has_light;
         let outcome = self.mirror.follow(Sources { scene, assets: &mut self.assets, has_pipelines, has_levels });
         self.assets.sweep();
         outcome

@@ -26,11 +26,10 @@ impl Renderer {
         self.current.as_ref().map(|current| current.setup).filter(|setup| setup.target.serves(*kind))
     }
 
-    /// Those that a part needs pipelines in before it is shown. With no usable setup there are none: the setup itself
-    /// waits for those of all that is shown by then.
-    pub(super) fn styles(&self) -> [Option<Style>; 2] {
-        let upcoming = self.upcoming.as_ref().map(|upcoming| upcoming.setup.style);
-        self.usable_setup().map_or([None; 2], |current| [Some(current.style), upcoming])
+    /// The style in which a part needs pipelines before it is shown. Without a usable setup it needs none yet: the
+    /// next setup waits for the pipelines of everything that is shown by then.
+    pub(super) fn style(&self) -> Option<Style> {
+        self.usable_setup().map(|current| current.style)
     }
 
     /// With `wait` it blocks until the wanted setup is the current one.
@@ -79,7 +78,7 @@ impl Renderer {
         // A kind of light stays in the shaders once it has been used, so that a flash or the next dawn shows at once.
         self.light_kinds |= Flags::SUN.when(self.settings.sun.is_on()) | Flags::LIGHTS.when(!scene.lights().is_empty());
         let (kind, views) = self.expected.as_ref()?;
-        Some(Setup::new(&mut self.abilities, &self.settings, *kind, views, self.light_kinds, self.added_reads))
+        Some(Setup::new(&mut self.abilities, &self.settings, *kind, views, self.light_kinds, self.added_reads.all()))
     }
 
     /// Orders every one that is missing, and says whether none is.
@@ -88,11 +87,13 @@ impl Renderer {
         for &key in &prepared.pipelines {
             is_ready &= self.pipelines.request(key);
         }
+        let style = prepared.setup.style;
         for part in &self.mirror.batches.parts {
-            is_ready &=
-                self.pipelines.request_part(part.flags, [Some(prepared.setup.style), None], Some(&part.material));
+            is_ready &= self.pipelines.request_part(part.flags, Some(style), Some(&part.material));
         }
-        is_ready
+        // Hidden and preloaded parts have to stay ready. Keeping their materials would keep their textures, so their
+        // first draw uses the one without maps.
+        is_ready & self.pipelines.request_known_parts(style, self.assets.plain_material())
     }
 
     /// Whether no added pass would vanish for lack of a pipeline.

@@ -53,6 +53,26 @@ fn a_large_texture_that_is_written_in_every_frame_shows_that_frames_pixels() {
 }
 
 #[test]
+#[cfg(not(target_vendor = "apple"))]
+fn a_removed_map_frees_its_gpu_memory_whether_or_not_it_is_shown() {
+    const MAP_BYTES: u64 = 512 * 512 * 4;
+    let (mut rig, material) = (Rig::mono(8, plain()), Asset::new(unlit(Vec3::ONE)));
+    let wall = wall(&mut rig, material.clone());
+    let allocated = |rig: &mut Rig| {
+        rig.draw_frames(3);
+        rig.gpu.device().generate_allocator_report().unwrap().total_allocated_bytes
+    };
+    for is_shown in [true, false] {
+        rig.scene.material_mut(&material).base_color_map = Some(TextureMap::new(filled(512, RED)));
+        let with_map = allocated(&mut rig);
+        rig.scene.set_visible(wall, is_shown).unwrap();
+        rig.scene.material_mut(&material).base_color_map = None;
+        let without = allocated(&mut rig);
+        assert!(without + MAP_BYTES <= with_map, "from {with_map} to {without} bytes");
+    }
+}
+
+#[test]
 fn written_rectangles_reach_the_mip_levels_and_a_new_device_but_no_other_scene() {
     let (mut rig, texture) = (Rig::mono(32, plain()), filled(250, RED));
     let material = Asset::new(showing(&texture));

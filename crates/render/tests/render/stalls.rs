@@ -3,10 +3,12 @@
 use glam::{Vec3, Vec4};
 use steadyframe_gpu::{Picture, Target};
 use steadyframe_render::{Access, AntiAliasing, EffectPipeline, Occlusion, Renderer, Settings, ToneMap};
-use steadyframe_scene::{AlphaMode, ColorSpace, Light, LightKind, Material, Texture, TextureMap};
+use steadyframe_scene::{
+    AlphaMode, ColorSpace, Drawable, Light, LightKind, Material, Part, Texture, TextureMap, Transform,
+};
 
 use crate::added::{Effect, Triangle};
-use crate::rig::{Rig, count, differing, plain, unlit};
+use crate::rig::{Rig, card, count, differing, plain, unlit};
 
 /// Loaded and told of its target, as `App` is before its first frame.
 fn started(mut rig: Rig) -> Rig {
@@ -119,6 +121,51 @@ fn numbers_count_in_the_next_frame_and_so_does_a_second_dawn() {
         assert_eq!(differing(&before, &rig.frame(), 2), 16 * 16);
         assert!(rig.renderer.progress().is_done());
     }
+    assert_eq!(rig.renderer.stats().stalls, 0);
+}
+
+#[test]
+fn what_is_shown_or_spawned_while_a_setup_is_pending_is_in_that_frame() {
+    let mut rig = Rig::mono(8, plain());
+    let red = || Material { emissive: Vec3::X, ..Material::colored(Vec3::ZERO) };
+    let mut wall = rig.card([9.0, 9.0], red(), [0.0, 0.0, -1.0]);
+    let mut rig = started(rig);
+    let changes: [fn(&mut Rig); 3] = [
+        |rig| rig.set().anti_aliasing = AntiAliasing::Msaa,
+        |rig| rig.set().sun.intensity = 0.1,
+        |rig| _ = rig.scene.spawn((Light { kind: LightKind::Point, color: Vec3::ONE, intensity: 0.1, range: None },)),
+    ];
+    for change in changes {
+        rig.scene.set_visible(wall, false).unwrap();
+        assert_eq!(rig.frame().pixel(4, 4)[0], 0);
+        change(&mut rig);
+        rig.scene.set_visible(wall, true).unwrap();
+        rig.run_until(|rig, picture| {
+            assert!(picture.pixel(4, 4)[0] > 200);
+            rig.scene.despawn(wall).unwrap();
+            wall = rig.card([9.0, 9.0], red(), [0.0, 0.0, -1.0]);
+            rig.renderer.progress().is_done()
+        });
+    }
+    assert_eq!((rig.renderer.stats().samples, rig.renderer.stats().stalls), (4, 0));
+}
+
+#[test]
+fn hidden_and_preloaded_parts_stay_ready_through_a_change_of_settings() {
+    let mut rig = Rig::mono(8, plain());
+    let hidden = rig.card([9.0, 9.0], unlit(Vec3::Y), [0.0, 0.0, -2.0]);
+    let mut rig = started(rig);
+    rig.scene.set_visible(hidden, false).unwrap();
+    let preloaded = [Part { mesh: card(9.0, 9.0).into(), material: material(0).into() }];
+    rig.run_until(|rig, _| rig.renderer.preload(&preloaded).unwrap().is_done());
+    rig.set().anti_aliasing = AntiAliasing::Msaa;
+    rig.run_until(|rig, _| rig.renderer.stats().samples == 4);
+
+    rig.scene.set_visible(hidden, true).unwrap();
+    assert_eq!(rig.frame().pixel(4, 4), [0, 255, 0, 255]);
+    rig.scene.despawn(hidden).unwrap();
+    rig.scene.spawn((Transform::from_xyz(0.0, 0.0, -1.0), Drawable::from_parts(preloaded)));
+    assert_eq!(rig.frame().pixel(4, 4), [255, 0, 255, 255]);
     assert_eq!(rig.renderer.stats().stalls, 0);
 }
 

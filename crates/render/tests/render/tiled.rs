@@ -1,11 +1,12 @@
 //! What a tiled GPU loads and stores.
 
-use glam::Vec4;
-use steadyframe_render::{AntiAliasing, AttachmentUse, Occlusion, Settings};
+use glam::{Vec3, Vec4};
+use steadyframe_core::Span;
+use steadyframe_render::{Access, AntiAliasing, AttachmentUse, Occlusion, Pass, PassContext, Settings};
 use steadyframe_scene::{AlphaMode, Material};
 
 use crate::added::Triangle;
-use crate::rig::{Rig, differing, plain};
+use crate::rig::{Rig, differing, plain, unlit};
 
 /// The default settings, with something of every stage of the scene. It has one eye, because Mesa 22 needs a copy to
 /// reach a second.
@@ -98,6 +99,36 @@ fn an_occlusion_cull_that_is_asked_for_stores_the_samples_between_its_halves() {
         "forward: depth samples read",
     ];
     assert_eq!(operations(&mut rig), expected);
+}
+
+/// Reads depth in every frame but those from 10 to 999.
+struct DepthReader;
+
+impl Pass for DepthReader {
+    fn name(&self) -> &'static str {
+        "depth reader"
+    }
+
+    fn prepare(&mut self, context: &PassContext<'_>) -> Option<Access> {
+        (!(10..1000).contains(&context.time.index)).then_some(Access::Target | Access::ReadDepth)
+    }
+}
+
+#[test]
+fn depth_samples_are_transient_again_some_seconds_after_the_last_read() {
+    let mut rig = Rig::mono(16, Settings { tiled: Some(true), ..Default::default() });
+    rig.card([9.0, 9.0], unlit(Vec3::X), [0.0, 0.0, -1.0]);
+    rig.renderer.add_pass(DepthReader);
+    rig.time.delta = Span::from_millis(1000);
+    let is_transient = |rig: &mut Rig| operations(rig).contains(&"forward: depth samples transient".into());
+    // Frames 1 to 9 read it, and a short break keeps its textures.
+    for _ in 1..=12 {
+        assert!(!is_transient(&mut rig));
+    }
+    rig.draw_frames(4);
+    assert!(is_transient(&mut rig));
+    rig.time.index = 1000;
+    assert!(!is_transient(&mut rig));
 }
 
 #[test]
