@@ -336,7 +336,8 @@ impl Policy for Pacer {
             let held = flight.present_at.map_or(Span::ZERO, |until| until.clamp(submit, end.max(submit)) - submit);
             let handover = (end - latch - held).min(most);
             // An end that may have blocked only shows that the cost is no higher.
-            if !self.schedule.blocks_end(record) || handover < self.load.handover.usual() {
+            let is_lower = !self.load.handover.is_known() || handover < self.load.handover.usual();
+            if is_lower || !self.schedule.blocks_end(record) {
                 self.load.handover.push(handover, stall, end);
             }
         }

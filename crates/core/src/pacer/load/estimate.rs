@@ -34,6 +34,10 @@ const NEEDED: f64 = 2.8;
 const WANTED: f64 = 3.45;
 /// Even noise ends at 1.7 deviations, and no noise needs less room than this.
 const BOUNDED: f64 = 2.0;
+/// The seconds, of the last 16, in which a peak has to come to be expected again, and to count as frequent. The second
+/// is a spike in about one frame of 250.
+const RECURRING: usize = 2;
+const FREQUENT: usize = 5;
 /// The deviations that are added to a peak, since the next one may be a little higher.
 const PEAK_PADDING: f64 = 0.3;
 /// A long tail is guarded against up to this multiple of the peaks that were seen.
@@ -115,12 +119,10 @@ impl Estimate {
     pub fn cost(&self, prefer: Prefer) -> Cost {
         let deviation = self.deviation();
         let (mut needed, mut wanted) = (deviation.mul_f64(NEEDED), deviation.mul_f64(WANTED));
+        let mut often_needed = needed;
         if prefer == Prefer::Smoothness {
-            // Errors include the forecast's own noise, so they are bounded by the costs that were really seen.
-            let highest = self.peaks.highest_cost();
-            let highest_twice = highest.min(self.slow + self.peaks.recurring_excess());
-            let recurring = self.peak(self.peaks.recurring_error(), highest_twice);
-            let recent = self.peak(self.peaks.recent_error(), highest);
+            let recurring = self.peak_in(RECURRING);
+            let recent = self.peak(self.peaks.recent_error(), self.peaks.highest_cost());
             if self.samples > VARIANCE {
                 // Enough has been seen to go by the peaks. Noise with a hard bound needs fewer deviations.
                 needed = deviation.mul_f64(BOUNDED);
@@ -129,11 +131,12 @@ impl Estimate {
             // Costs are skewed: they can double, and cannot fall below zero. This is a log-normal's tail.
             let (peak, tail) = (recurring.max(recent), self.unit().mul_f64((WANTED * self.noise()).exp_m1()));
             let has_tail = peak > deviation.mul_f64(NEEDED);
+            often_needed = needed.max(self.peak_in(FREQUENT));
             needed = needed.max(recurring);
             wanted = wanted.max(if has_tail { tail.clamp(peak, peak.mul_f64(TAIL_LIMIT)) } else { peak });
         }
         let shortfall = self.fast.mul_f64(-(-NEEDED * self.noise()).exp_m1());
-        Cost { expected: self.fast, usual: self.slow, deviation, needed, wanted, shortfall }
+        Cost { expected: self.fast, usual: self.slow, deviation, needed, often_needed, wanted, shortfall }
     }
 
     pub fn is_known(&self) -> bool {
@@ -209,6 +212,13 @@ impl Estimate {
         self.unit().mul_f64((self.variance * (1.0 + own_error)).sqrt())
     }
 
+    /// The room for a peak that has come in so many different seconds.
+    fn peak_in(&self, seconds: usize) -> Span {
+        // Errors include the forecast's own noise, so they are bounded by the costs that were really seen.
+        let highest = self.peaks.highest_cost().min(self.slow + self.peaks.excess_in(seconds));
+        self.peak(self.peaks.error_in(seconds), highest)
+    }
+
     /// The room that a relative `error` takes now. A load that is already at its `highest` has nowhere to step to.
     fn peak(&self, error: f64, highest: Span) -> Span {
         let room = self.unit().mul_f64(error).min(highest - self.fast);
@@ -217,7 +227,7 @@ impl Estimate {
 
     fn is_like_known_spike(&self, error: Span) -> bool {
         self.spike_load > Span::ZERO
-            && error.ratio(self.unit()) < TAIL_LIMIT * self.peaks.recurring_error()
+            && error.ratio(self.unit()) < TAIL_LIMIT * self.peaks.error_in(RECURRING)
             && self.last_step_up.is_none()
     }
 

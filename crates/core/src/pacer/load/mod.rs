@@ -24,6 +24,8 @@ pub struct Cost {
     pub deviation: Span,
     /// The room above `expected` that is worth a later landing or fewer pixels.
     pub needed: Span,
+    /// The part of `needed` that leaves out rare spikes on the thread.
+    pub often_needed: Span,
     /// The room above `expected` to leave when there is time.
     pub wanted: Span,
     /// How far below `expected` a fast frame is.
@@ -40,16 +42,17 @@ impl Cost {
             usual: self.usual + next.usual,
             deviation: both(self.deviation, next.deviation),
             needed: both(self.needed, next.needed),
+            often_needed: both(self.often_needed, next.often_needed),
             wanted: both(self.wanted, next.wanted),
             shortfall: both(self.shortfall, next.shortfall),
         }
     }
 
     fn scaled(self, factor: f64) -> Self {
-        let [expected, usual, deviation, needed, wanted, shortfall] =
-            [self.expected, self.usual, self.deviation, self.needed, self.wanted, self.shortfall]
+        let [expected, usual, deviation, needed, often_needed, wanted, shortfall] =
+            [self.expected, self.usual, self.deviation, self.needed, self.often_needed, self.wanted, self.shortfall]
                 .map(|span| span.mul_f64(factor));
-        Self { expected, usual, deviation, needed, wanted, shortfall }
+        Self { expected, usual, deviation, needed, often_needed, wanted, shortfall }
     }
 }
 
@@ -105,6 +108,8 @@ impl LoadModel {
 
     pub fn forecast(&self, pixels: f64, prefer: Prefer) -> Forecast {
         let gpu = self.gpu.cost(prefer).scaled(self.pixel_cost.scale(pixels));
+        // A landing hides a spike on the GPU whole. One on the thread, which any scheduler causes, still skips a refresh.
+        let gpu = Cost { often_needed: gpu.needed, ..gpu };
         let (on_gpu, handover) = (self.delay.cost(prefer).then(gpu), self.handover.expected());
         // Without GPU times, the present is the last that is seen of a frame.
         let mut after_latch = if self.gpu.is_known() { on_gpu } else { self.handover.cost(prefer) };

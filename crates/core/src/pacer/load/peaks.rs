@@ -45,14 +45,15 @@ impl Peaks {
         self.buckets[..RECENT].iter().map(|bucket| bucket.error).fold(0.0, f64::max)
     }
 
-    /// The largest error that was reached in two different seconds.
-    pub fn recurring_error(&self) -> f64 {
-        second_largest(self.buckets.iter().map(|bucket| bucket.error))
+    /// The largest error that was reached in so many different seconds.
+    pub fn error_in(&self, seconds: usize) -> f64 {
+        let mut errors = self.buckets.map(|bucket| bucket.error);
+        *errors.select_nth_unstable_by(WINDOW - seconds, f64::total_cmp).1
     }
 
-    /// The largest excess over the usual cost that was reached in two different seconds.
-    pub fn recurring_excess(&self) -> Span {
-        second_largest(self.buckets.iter().map(|bucket| bucket.excess))
+    /// The same for the excess over the usual cost.
+    pub fn excess_in(&self, seconds: usize) -> Span {
+        *self.buckets.map(|bucket| bucket.excess).select_nth_unstable(WINDOW - seconds).1
     }
 
     pub fn highest_cost(&self) -> Span {
@@ -64,15 +65,6 @@ impl Peaks {
             (bucket.cost, bucket.excess) = (bucket.cost.mul_f64(factor), bucket.excess.mul_f64(factor));
         }
     }
-}
-
-fn second_largest<T: PartialOrd + Copy + Default>(values: impl Iterator<Item = T>) -> T {
-    let two_largest = |(first, second), value| match value {
-        _ if value > first => (value, first),
-        _ if value > second => (first, value),
-        _ => (first, second),
-    };
-    values.fold((T::default(), T::default()), two_largest).1
 }
 
 #[cfg(test)]
@@ -92,12 +84,12 @@ mod tests {
     #[test]
     fn one_peak_is_recent_for_a_while_and_never_recurring() {
         let (soon, later) = (after(3, &[(1, 0.8)]), after(9, &[(1, 0.8)]));
-        assert_eq!((soon.recent_error(), soon.recurring_error(), later.recent_error()), (0.8, 0.0, 0.0));
+        assert_eq!((soon.recent_error(), soon.error_in(2), later.recent_error()), (0.8, 0.0, 0.0));
     }
 
     #[test]
     fn the_smaller_of_two_peaks_recurs_until_one_leaves_the_window() {
         let errors = [(1, 0.8), (9, 0.5)];
-        assert_eq!((after(16, &errors).recurring_error(), after(19, &errors).recurring_error()), (0.5, 0.0));
+        assert_eq!((after(16, &errors).error_in(2), after(19, &errors).error_in(2)), (0.5, 0.0));
     }
 }

@@ -52,10 +52,11 @@ impl Room<'_> {
         placement
     }
 
-    /// The room that frames need beyond what waiting can give. `scale` widens the need, for hysteresis.
+    /// The room that frames need beyond what waiting can give. A landing here ages the head's pose by a whole period, which
+    /// rare spikes on the thread are not worth. `scale` widens the need, for hysteresis.
     pub fn lack(&self, scale: f64) -> Span {
         let forecast = self.context.forecast;
-        let needed = |cost: Cost| cost.needed.mul_f64(scale);
+        let needed = |cost: Cost| cost.often_needed.mul_f64(scale);
         let (cpu, gpu, whole) = (forecast.before_latch, forecast.after_latch, forecast.whole());
         if needed(whole) <= self.margin {
             Span::ZERO

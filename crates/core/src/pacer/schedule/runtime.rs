@@ -151,6 +151,8 @@ impl RuntimeSchedule {
             _ if self.traits.holds_early_frames => {
                 // Before the landing ends, the runtime's average has to rise to where frames can do without it.
                 let is_ending = self.lands_until - context.now < context.slot * RAISING_FRAMES;
+                // The end of a landed frame can block, so its wait stops sooner.
+                let room = Room { longest_wait: room.longest_wait - guard(period), ..room };
                 let latch_at = room.aim(posed, due).latch_at.filter(|_| is_ending);
                 Placement { latch_at, margin: room.margin + period, ..Placement::at_once(posed, due) }
             }

@@ -14,7 +14,15 @@ fn at(millis: f64) -> Instant {
 /// A cost that is within `room` of `expected`, either way.
 fn cost(expected: f64, room: f64) -> Cost {
     let (expected, room) = (ms(expected), ms(room));
-    Cost { expected, usual: expected, deviation: room / 3, needed: room, wanted: room, shortfall: room }
+    Cost {
+        expected,
+        usual: expected,
+        deviation: room / 3,
+        needed: room,
+        often_needed: room,
+        wanted: room,
+        shortfall: room,
+    }
 }
 
 struct Rig {

@@ -38,7 +38,8 @@ impl WakeGuard {
             until > last.taken + before_latch.usual
                 && context.asked < until + handover + context.period.mul_f64(MOST_OVERRUN)
         });
-        if is_to_blame && spacing > 1 && context.cadence() == 1 {
+        // A landed frame's end blocks, so its skips say nothing of the others.
+        if is_to_blame && spacing > 1 && context.cadence() == 1 && last.placement.posed == last.predicted {
             *self = Self { steps: (self.steps + 1).min(MOST_STEPS), changed: context.now };
         } else if context.now - self.changed > QUIET_SPELL {
             *self = Self { steps: self.steps.saturating_sub(1), changed: context.now };
