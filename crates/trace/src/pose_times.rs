@@ -43,16 +43,26 @@ impl PoseTimes {
         count(&mut self.head, row.head_posed);
         count(&mut self.hands, row.hands_posed);
     }
+
+    /// Each instant, with its name for people.
+    pub(crate) fn named(&self) -> [(&'static str, Agreement); 3] {
+        [("displayTime", self.display_time), ("the head's pose", self.head), ("the hands' poses", self.hands)]
+    }
+
+    /// How many instants were not the predicted one.
+    pub(crate) fn wrong(&self) -> u64 {
+        self.named().iter().map(|(_, it)| it.frames - it.as_predicted).sum()
+    }
 }
 
 impl fmt::Display for PoseTimes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let share = |Agreement { frames, as_predicted }| match frames {
-            0 => "never asked for".to_owned(),
-            _ => format!("in {as_predicted} of {frames} frames"),
-        };
-        let [display_time, head, hands] = [self.display_time, self.head, self.hands].map(share);
-        write!(f, "For the predicted instant: displayTime {display_time}, head {head}, hands {hands}. ")?;
+        for (name, Agreement { frames, as_predicted }) in self.named() {
+            match frames {
+                0 => write!(f, "The program did not use {name}. ")?,
+                _ => write!(f, "The predicted time was used for {name} in {as_predicted} of {frames} frames. ")?,
+            }
+        }
         f.write_str("A recording cannot see the time used for objects, so they may judder even in a clean run.")
     }
 }

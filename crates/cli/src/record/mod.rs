@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use serde_json::json;
 use steadyframe_layer::{GPU_VARIABLE, STEADY_VARIABLE};
 use steadyframe_trace::OutputKind;
@@ -41,7 +41,7 @@ pub struct Args {
     program: Vec<OsString>,
 }
 
-/// Gives the program's own exit status.
+/// Gives the program's own exit status, unless it succeeded and no frame was recorded.
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Failure> {
     let (program, arguments) = args.program.split_first().context("name a program to run")?;
     let trace = args.trace.clone().unwrap_or_else(|| {
@@ -69,7 +69,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Failure> {
     let mut child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
     signals::pass_on_to(&child);
 
-    let mut tracks = Tracks::new(trace, args.steady);
+    let mut tracks = Tracks::new(trace.clone(), args.steady);
     let status = loop {
         let status = child.try_wait().context("cannot wait for the program")?;
         inbox.read(|session, message| tracks.take(session, message));
@@ -79,21 +79,32 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Failure> {
         }
     };
     signals::stop_passing_on();
-    summarize(&tracks.finish()?, status, output)?;
+    let traces = tracks.finish()?;
+    summarize(&traces, status, output)?;
+    if traces.is_empty() {
+        if status == 0 {
+            return Err(Failure::host(no_frame(&trace)));
+        }
+        tracing::warn!("{}", no_frame(&trace));
+    }
     Ok(ExitCode::from(status))
 }
 
+fn no_frame(trace: &Path) -> anyhow::Error {
+    let is_old = trace.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+    let old = if is_old { format!(" {} is from an earlier run.", trace.display()) } else { String::new() };
+    anyhow!(
+        "no trace was written, since the layer saw no OpenXR frame.{old} Check that a runtime is running, and that the \
+         program stays in the foreground and passes its environment on"
+    )
+}
+
 fn summarize(traces: &[Totals], status: u8, output: &Output) -> Result<(), Failure> {
-    if traces.is_empty() {
-        tracing::warn!(
-            "no trace was written, since the layer saw no OpenXR frame. Check that a runtime is running, and that the \
-             program stays in the foreground and passes its environment on"
-        );
-    }
     let mut text = String::new();
     for Totals { trace, info, stats, poses } in traces {
         writeln!(text, "{}: {} on {}", trace.display(), info.application, info.runtime)?;
-        let missed = if stats.missed_is_estimate { format!("about {}", stats.missed) } else { "unknown".to_owned() };
+        let missed =
+            if stats.missed_is_estimate { format!("{} (estimated)", stats.missed) } else { "unknown".to_owned() };
         writeln!(text, "frames {}\nmissed {missed}, skipped {}\n{poses}", stats.frames, stats.skipped)?;
     }
     let mut each = traces.iter().map(Totals::json);

@@ -24,7 +24,8 @@ fn the_programs_status_is_passed_on_and_a_run_with_no_frame_keeps_the_old_trace(
     let scratch = Scratch::new();
     scratch.simulate("run.csv", "seconds = 1");
     let old = scratch.read("run.csv");
-    record_script(&scratch, "--trace run.csv", "exit 7").assert_fails(7, &["no OpenXR frame"]);
+    record_script(&scratch, "--trace run.csv", "exit 7").assert_fails(7, &["no OpenXR frame", "earlier run"]);
+    record_script(&scratch, "--trace run.csv", "true").assert_fails(3, &["run.csv is from an earlier run"]);
     assert_eq!(record_script(&scratch, "--trace run.csv", "kill -KILL $$").status, 128 + 9);
     assert_eq!(scratch.read("run.csv"), old);
     scratch.run("record -- ./no-such-program").assert_fails(2, &["no-such-program"]);
@@ -33,7 +34,8 @@ fn the_programs_status_is_passed_on_and_a_run_with_no_frame_keeps_the_old_trace(
 #[test]
 fn the_layer_is_added_to_the_users_folders_for_one_run_and_json_has_standard_output_to_itself() {
     let run = record_script(&Scratch::new(), "--json", "echo $XDG_DATA_DIRS; ls ${XDG_DATA_DIRS%%:*}");
-    assert_eq!(run.json()["frames"]["taken"], 0);
+    let summary: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    assert!(summary["frames"]["taken"] == 0 && run.status == 3 && !run.stderr.contains("earlier run"), "{run:#?}");
     let (ours, theirs) = run.stderr.lines().next().unwrap().split_once(':').unwrap();
     assert!(theirs == "/mine" && run.stderr.contains("steadyframe_layer"), "{run:#?}");
     assert!(!Path::new(ours).exists());

@@ -79,6 +79,8 @@ pub struct Frame {
     pub is_break: bool,
     /// It was posed for an instant within its own update.
     pub posed_at_update: bool,
+    /// A recorded program named another instant than the predicted one for its `displayTime`, head or hands.
+    pub is_misposed: bool,
 }
 
 impl Frame {

@@ -62,10 +62,11 @@ pub fn read(table: Table) -> Result<Recording, TraceError> {
 
 /// The milliseconds between rows, if they were written on a timer and not once a frame.
 fn sampling_interval(entries: &[Entry]) -> Option<f32> {
-    let interval =
-        median(entries.windows(2).filter_map(|pair| Some((pair[1].elapsed? - pair[0].elapsed?) as f32 / 1e6)))?;
-    let length = median(entries.iter().map(|entry| entry.length as f32))?;
-    // The oldest versions count `elapsed` in microseconds. No timer is a thousand times as fast as the frames.
-    let interval = if interval * 100.0 < length { interval * 1e3 } else { interval };
-    (interval > 0.0 && interval.max(length) > interval.min(length) * SAMPLED).then_some(interval)
+    let gaps = || entries.windows(2).filter_map(|it| Some(((it[1].elapsed? - it[0].elapsed?) / 1e6, it[1].length)));
+    // Row by row, since the median of frames that alternate may be either length.
+    let ratio = median(gaps().map(|(gap, length)| (gap / length) as f32))?;
+    // The oldest versions count `elapsed` in microseconds. No timer is a hundred times as fast as the frames.
+    let unit = if ratio < 0.01 { 1e3 } else { 1.0 };
+    let is_sampled = ratio > 0.0 && !(1.0 / SAMPLED..=SAMPLED).contains(&(ratio * unit));
+    median(gaps().map(|(gap, _)| gap as f32 * unit)).filter(|_| is_sampled)
 }

@@ -20,7 +20,7 @@ use steadyframe_core::Span;
 
 use crate::rank::percentile;
 use crate::table::{Header, Table, decoded};
-use crate::{Cause, TraceError, TraceReader};
+use crate::{Cause, PoseTimes, TraceError, TraceReader};
 
 /// The most swap chains, runs or sessions in one file. A whole day's desktop has a few hundred.
 const MAX_STREAMS: usize = 10_000;
@@ -109,6 +109,8 @@ pub struct Stream {
     pub(crate) has_animation_time: bool,
     /// The frames' `missed` flags are estimates, because the host gave no shown times.
     pub(crate) missed_is_estimate: bool,
+    /// The instants that the program named, if it was recorded from outside.
+    pub(crate) poses: Option<PoseTimes>,
     /// Never empty.
     pub(crate) frames: Vec<Frame>,
     /// Each pass's name, and its milliseconds in each frame.
@@ -147,7 +149,7 @@ impl Recording {
         if head.trim_ascii_start().starts_with(b"{") {
             return capframex::read(path, text)?.with_frames();
         }
-        let table = Table::find(path, text, |header| reader_for(header).is_some(), FOREIGN)?;
+        let table = Table::find(path, text, |header| reader_for(header).is_some(), is_trace, FOREIGN)?;
         reader_for(table.header()).ok_or_else(|| Cause::Foreign(FOREIGN).of(path))?(table)?.with_frames()
     }
 
@@ -220,8 +222,12 @@ fn peek(mut reader: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
 
 type Reader = fn(Table) -> Result<Recording, TraceError>;
 
+fn is_trace(header: &Header) -> bool {
+    header.has("predicted_ns") || header.has("posed_ns")
+}
+
 fn reader_for(header: &Header) -> Option<Reader> {
-    if header.has("predicted_ns") || header.has("posed_ns") {
+    if is_trace(header) {
         Some(|table| {
             let path = table.path().to_owned();
             trace::read(&path, TraceReader::new(table.strict()?)?, |_| true)

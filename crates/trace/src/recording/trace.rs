@@ -25,7 +25,8 @@ pub fn read(
     let mut builder = Builder::new(reader.passes());
     let mut estimator = estimator_for(&reader);
     let (mut rejected, mut breaks) = (0, 0);
-    let mut poses = PoseTimes::default();
+    let is_recorded = reader.settings().iter().any(|(key, _)| key == PoseTimes::UNSEEN.0);
+    builder.stream.poses = is_recorded.then(PoseTimes::default);
     for row in reader.by_ref() {
         let mut row = row?;
         if let Some(last) = builder.stream.frames.last().filter(|last| row.frame <= last.number) {
@@ -38,16 +39,13 @@ pub fn read(
         }
         let is_accounted = amend(&mut row);
         builder.add(&row, is_accounted);
-        poses.add(&row);
         rejected += u64::from(row.rejected);
         breaks += u64::from(row.is_break);
     }
     let (rejected, breaks) = (reader.has("rejected").then_some(rejected), reader.has("break").then_some(breaks));
     let stream = Stream { rejected, breaks, ..builder.finish() };
     let mut notes = reader.notes().to_vec();
-    if reader.settings().iter().any(|(key, _)| key == PoseTimes::UNSEEN.0) {
-        notes.push(poses.to_string());
-    }
+    notes.extend(stream.poses.map(|poses| poses.to_string()));
     let recording = Recording::of_streams(path, Format::Trace, vec![stream], notes);
     Ok(Recording { settings: reader.settings().to_vec(), ..recording })
 }
@@ -93,24 +91,34 @@ impl Builder {
         let start = row.taken.or(row.posed).or(row.input.predicted).or(self.began);
         self.elapsed += start.zip(self.began).map_or(Span::ZERO, |(start, before)| (start - before).max(Span::ZERO));
         self.began = start;
-        let mut frame = Frame { time: self.elapsed.as_millis_f64(), ..frame(row, start.unwrap_or_default()) };
+        // A recorded program's `displayTime` may be wrong, and the runtime goes by its own prediction.
+        let is_recorded = self.stream.poses.is_some();
+        let posed_at_update = !is_recorded && is_posed_at_update(row);
+        let is_aimed_at_prediction = is_recorded || posed_at_update;
+        let aim = row.posed.filter(|_| !is_aimed_at_prediction).or(landed_prediction(row));
+        let is_misposed = self.stream.poses.as_mut().is_some_and(|poses| {
+            let before = poses.wrong();
+            poses.add(row);
+            poses.wrong() > before
+        });
+        let time = self.elapsed.as_millis_f64();
+        let mut frame = Frame { time, posed_at_update, is_misposed, ..frame(row, start.unwrap_or_default(), aim) };
         if frame.starts_anew {
             (self.last_times, self.last_shown) = ([None; 2], None);
             self.unshown.clear();
         }
         self.measure_noise(&mut frame, row);
         if let Some(shown) = row.shown {
-            self.step(&mut frame, row, shown);
+            self.step(&mut frame, row, shown, aim);
         } else if is_accounted && row.outcome == Some(Outcome::Drawn) {
             self.unshown.push(self.stream.frames.len());
         }
         self.stream.frames.push(frame);
         self.has_shown_times |= row.shown.is_some();
         if !self.has_shown_times {
-            let by_aim =
-                row.estimated_shown.zip(aim(row)).map(|(shown, aim)| is_another_refresh(shown - aim, period(row)));
+            let by_aim = row.estimated_shown.zip(aim).map(|(shown, aim)| is_another_refresh(shown - aim, period(row)));
             self.estimates
-                .push([row.estimated_missed, if is_posed_at_update(row) { by_aim } else { row.estimated_missed }]);
+                .push([row.estimated_missed, if is_aimed_at_prediction { by_aim } else { row.estimated_missed }]);
         }
         for ((_, lengths), length) in self.stream.passes.iter_mut().zip(row.passes) {
             lengths.push(Maybe::millis(length));
@@ -141,7 +149,7 @@ impl Builder {
         });
     }
 
-    fn step(&mut self, frame: &mut Frame, row: &Row, shown: Instant) {
+    fn step(&mut self, frame: &mut Frame, row: &Row, shown: Instant, aim: Option<Instant>) {
         if let Some((last_shown, last_posed)) = self.last_shown.replace((shown, row.posed)) {
             let step = shown - last_shown;
             frame.step = Maybe::millis(Some(step));
@@ -149,7 +157,7 @@ impl Builder {
         }
         let period = period(row).filter(|_| !row.input.variable_refresh);
         [frame.missed, frame.missed_aim] =
-            [row.posed.or(aim(row)), aim(row)].map(|meant| Some(is_another_refresh(shown - meant?, period)));
+            [row.posed.or(aim), aim].map(|meant| Some(is_another_refresh(shown - meant?, period)));
         for index in self.unshown.drain(..) {
             let dropped = &mut self.stream.frames[index];
             (dropped.missed, dropped.missed_aim) = (Some(true), Some(true));
@@ -161,18 +169,14 @@ fn period(row: &Row) -> Option<Span> {
     row.period.or(row.input.display_period).filter(|period| *period > Span::ZERO)
 }
 
-/// The instant that the frame was meant to be shown at. A pose for the update's instant says nothing of that.
-fn aim(row: &Row) -> Option<Instant> {
-    row.posed.filter(|_| !is_posed_at_update(row)).or(landed_prediction(row))
-}
-
 /// The prediction plus the landing. An estimate is too rough to count, and so is a rejected prediction.
 fn landed_prediction(row: &Row) -> Option<Instant> {
     let trusted = row.input.source != TimeSource::Estimated && !row.rejected;
     row.input.predicted.filter(|_| trusted).map(|predicted| predicted + row.landing)
 }
 
-fn frame(row: &Row, start: Instant) -> Frame {
+/// `aim` is the instant at which the frame was meant to be shown.
+fn frame(row: &Row, start: Instant, aim: Option<Instant>) -> Frame {
     let between = |from: Option<Instant>, to: Option<Instant>| Maybe::millis(to.zip(from).map(|(to, from)| to - from));
     let moment = |instant| between(Some(start), instant);
     // With no start of its own, the CPU's stages have no length.
@@ -194,7 +198,7 @@ fn frame(row: &Row, start: Instant) -> Frame {
         pixels: Maybe::new(row.pixels.map(f64::from)),
         period: Maybe::millis(period),
         overrun: between(row.deadline.map(|deadline| deadline + row.landing), row.gpu_end),
-        aim: moment(aim(row)),
+        aim: moment(aim),
         revision: between(row.input.predicted, row.final_predicted),
         skipped: row.skipped.map_or(0, |skipped| skipped.try_into().unwrap_or(u16::MAX)),
         cadence: row.input.cadence.max(1).try_into().unwrap_or(u8::MAX),
@@ -202,7 +206,6 @@ fn frame(row: &Row, start: Instant) -> Frame {
         outcome: row.outcome,
         starts_anew: row.input.resumed || row.is_break,
         is_break: row.is_break && !row.input.resumed,
-        posed_at_update: is_posed_at_update(row),
         ..Frame::default()
     }
 }

@@ -8,6 +8,10 @@ use crate::{Cause, TraceError};
 const INTERVAL: &str = "Frame Interval (µs)";
 /// No display refreshes within this many milliseconds. Display times that are closer are in another unit, or wrong.
 const SHORTEST_REFRESH: f64 = 1.0;
+/// A step is sustained if it is the median of this many in a row. Catching up after a hitch takes fewer.
+const SUSTAINED: usize = 16;
+/// Steps up to this many times the shortest sustained one differ from it only by jitter.
+const JITTER: f32 = 1.25;
 
 pub fn is_header(header: &Header) -> bool {
     header.has(INTERVAL)
@@ -51,19 +55,27 @@ pub fn read(table: Table) -> Result<Recording, TraceError> {
         );
         return Err(Cause::Format(problem).of(table.path()));
     }
-    let period = percentile(frames.iter().filter_map(|frame| frame.step.get()), SHORT_STEPS);
+    let period = refresh(&frames);
     for frame in &mut frames {
         frame.period = Maybe::new(period.map(f64::from));
         frame.skipped = frame.step.get().zip(period).map_or(0, |(step, period)| ((step / period).round() - 1.0) as u16);
     }
     let skipped = period.map(|_| frames.iter().map(|frame| u64::from(frame.skipped)).sum());
     let stream = Stream { frames, skipped, is_posed: true, ..Stream::default() };
-    let note = "The log has no shown times, so a step is the time between two predicted display times. The shorter \
-                steps are taken for one refresh.";
+    let note = "The log has no shown times, so a step is the time between two predicted display times. The shortest \
+                sustained step is taken for one refresh.";
     Ok(Recording::of_streams(
         table.path(),
         Format::Xrframetools,
         vec![stream],
         [table.notes(), &[note.into()]].concat(),
     ))
+}
+
+/// The shortest sustained step, since most of a log may be at half rate. The shorter steps count even if never in a row.
+fn refresh(frames: &[Frame]) -> Option<f32> {
+    let steps: Vec<_> = frames.iter().filter_map(|frame| frame.step.get()).collect();
+    let sustained = steps.chunks_exact(SUSTAINED).filter_map(|run| median(run.iter().copied()));
+    let shortest = sustained.fold(percentile(steps.iter().copied(), SHORT_STEPS)?, f32::min);
+    median(steps.into_iter().filter(|step| *step <= shortest * JITTER))
 }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::incidents::harm;
 use super::measures::rounded;
 use super::text::{known, paragraph};
 use super::{Measures, Report, StreamReport};
@@ -14,6 +15,10 @@ const DEVIATIONS: f64 = 2.0;
 const LEAST_CHANGE: f64 = 0.1;
 /// Two rates differ from this share. Two runs of one benchmark differ by a percent or two.
 const LEAST_RATE_CHANGE: f64 = 0.03;
+/// One run clearly does more harm if its frames are off for this many times as long as the other's, and for this share
+/// of its length. Less is a hitch every second or two, which a user may well accept for a higher rate.
+const HARM_FACTOR: f64 = 2.0;
+const LEAST_HARM: f64 = 0.01;
 
 /// Two reports, and how they differ. `Display` gives the terminal's summary.
 #[derive(Serialize)]
@@ -82,7 +87,7 @@ impl<'a> Comparison<'a> {
         let pass = |name: &String| change(format!("{name} pass, median ms"), &|it| Some(it.passes_ms.get(name)?.p50));
         let fixed = FIGURES.iter().map(|(name, figure)| change((*name).to_owned(), figure));
         let comparison = fixed.chain(passes.into_iter().map(pass)).collect();
-        let (better, mut conclusion) = conclusion([&first.file, &second.file], both);
+        let (better, mut conclusion) = conclusion([&first.file, &second.file], compared);
         if process(compared[0]).zip(process(compared[1])).is_some_and(|(one, other)| one != other) {
             conclusion += " The files have no program in common, so this compares two programs.";
         }
@@ -105,8 +110,15 @@ fn same_program<'a>(first: &'a Report, second: &'a Report) -> Option<[&'a Stream
     apps.find_map(|stream| Some([stream, *in_second.get(&process(stream))?]))
 }
 
-/// The better run by the first measure that clearly differs, and a sentence. Smoothness comes before the rate.
-fn conclusion(names: [&str; 2], both: [&Measures; 2]) -> (Option<usize>, String) {
+/// The run whose frames were clearly off for less of its length.
+fn less_harmed(streams: [&StreamReport; 2]) -> Option<usize> {
+    let shares = streams.map(|it| f64::from(harm(&it.blames)) / 1e3 / it.measures.seconds);
+    (0..2).find(|run| shares[1 - run] > LEAST_HARM.max(shares[*run] * HARM_FACTOR))
+}
+
+/// The better run, and a sentence. It wins a measure, and where the measures disagree it also does clearly less harm.
+fn conclusion(names: [&str; 2], streams: [&StreamReport; 2]) -> (Option<usize>, String) {
+    let both = streams.map(|stream| &stream.measures);
     let counts = [
         ("hops", both.map(|it| it.hops)),
         ("missed frames", both.map(|it| it.missed)),
@@ -127,12 +139,21 @@ fn conclusion(names: [&str; 2], both: [&Measures; 2]) -> (Option<usize>, String)
         let by = format!("{own:.1} frames a second against {other:.1}");
         (own - other > own * LEAST_RATE_CHANGE).then_some((usize::from(second > first), by))
     });
-    let mut wins = fewer.chain(faster);
-    let Some((best, by)) = wins.next() else {
-        return (None, "Neither run is clearly better: they differ by no more than chance.".to_owned());
+    let wins: Vec<_> = fewer.chain(faster).collect();
+    let wins = [0, 1].map(|run| wins.iter().find(|(best, _)| *best == run).map(|(_, by)| by));
+    let has = |run: usize| wins[run].map(|by| format!("{} has {by}", names[run]));
+    let best = less_harmed(streams).or_else(|| (0..2).find(|run| wins[1 - run].is_none()));
+    if let Some((best, by)) = best.and_then(|best| Some((best, wins[best]?))) {
+        let other = has(1 - best).map(|has| format!(" But {has}.")).unwrap_or_default();
+        return (Some(best), format!("{} is better: it has {by}.{other}", names[best]));
+    }
+    let why = match [has(0), has(1)] {
+        [Some(first), Some(second)] => format!("{first}, but {second}"),
+        [Some(one), None] | [None, Some(one)] => format!("{one}, but its frames are further off"),
+        [None, None] if less_harmed(streams).is_some() => "their counts are alike, though not their errors".to_owned(),
+        [None, None] => "they differ by no more than chance".to_owned(),
     };
-    let other = wins.find(|(run, _)| *run != best).map(|(run, by)| format!(" But {} has {by}.", names[run]));
-    (Some(best), format!("{} is better: it has {by}.{}", names[best], other.unwrap_or_default()))
+    (None, format!("Neither run is clearly better: {why}."))
 }
 
 impl Change {

@@ -56,7 +56,11 @@ pub fn conclusion(measures: &Measures, verdicts: &[Verdict]) -> (String, bool) {
     let is_judder = |verdict: &Verdict| !verdict.minor && (verdict.frames > 0 || verdict.kind == Fault::CadenceFlaps);
     let clean = |text: &str| (text.to_owned(), true);
     let is_even = measures.hops == Some(0) && measures.uneven == Some(0) && measures.skipped <= Some(0);
+    let mut major = verdicts.iter().filter(|verdict| !verdict.minor).peekable();
+    let is_only_misposed = major.peek().is_some() && major.all(|verdict| verdict.kind == Fault::WrongPoseTime);
     let text = match tally {
+        Some(tally) if is_only_misposed => format!("Posed for the wrong time: {tally}."),
+        None if is_only_misposed => "Posed for the wrong time.".to_owned(),
         Some(tally) if is_even && verdicts.iter().any(is_judder) => format!("Even, but not on time: {tally}."),
         Some(tally) if verdicts.iter().any(is_judder) => format!("It judders: {tally}."),
         None if verdicts.iter().any(is_judder) => "It judders.".to_owned(),

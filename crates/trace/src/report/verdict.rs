@@ -53,12 +53,16 @@ pub enum Fault {
     ShownEarly,
     /// The process made no frames for a while.
     Stopped,
+    /// Frames are made at a constant rate that does not divide the display's.
+    RateMismatch,
+    /// A recorded program's `displayTime`, head or hands are not for the predicted instant.
+    WrongPoseTime,
     /// Frames are late, and the file does not show why.
     Unexplained,
 }
 
 impl Fault {
-    const ALL: [Self; 14] = [
+    const ALL: [Self; 16] = [
         Self::WallClock,
         Self::GpuLate,
         Self::CpuLate,
@@ -72,6 +76,8 @@ impl Fault {
         Self::NoisyPredictions,
         Self::ShownEarly,
         Self::Stopped,
+        Self::RateMismatch,
+        Self::WrongPoseTime,
         Self::Unexplained,
     ];
 
@@ -91,6 +97,8 @@ impl Fault {
             Self::NoisyPredictions => "noisy_predictions",
             Self::ShownEarly => "shown_early",
             Self::Stopped => "process_stopped",
+            Self::RateMismatch => "rate_mismatch",
+            Self::WrongPoseTime => "wrong_pose_time",
             Self::Unexplained => "unexplained",
         }
     }
@@ -139,6 +147,7 @@ struct Patterns {
     /// Empty unless the rate flaps.
     changes: Vec<RateChange>,
     posed_at_update: usize,
+    misposed: usize,
 }
 
 impl Patterns {
@@ -148,6 +157,7 @@ impl Patterns {
             heat: patterns::heat(stream),
             changes: Some(patterns::rate_changes(stream)).filter(|changes| flaps(frames, changes)).unwrap_or_default(),
             posed_at_update: frames.iter().filter(|frame| frame.posed_at_update).count(),
+            misposed: frames.iter().filter(|frame| frame.is_misposed).count(),
         }
     }
 
@@ -165,6 +175,8 @@ impl Patterns {
         match blame.fault {
             Fault::GpuLate if self.heat.as_ref().is_some_and(|heat| blame.frame >= heat.from) => Fault::Thermal,
             Fault::GpuLate | Fault::CpuLate | Fault::LateSubmit | Fault::Unexplained if leads => Fault::CadenceFlaps,
+            // A recording sees the `displayTime`, and not the time used for objects.
+            Fault::WallClock if self.misposed > 0 => Fault::WrongPoseTime,
             fault => fault,
         }
     }
@@ -175,6 +187,9 @@ impl Patterns {
         match fault {
             Fault::WallClock if incidents::is_many(frames, self.posed_at_update) => {
                 frames.iter().position(at_update).zip(frames.iter().rposition(at_update))
+            }
+            Fault::WrongPoseTime if incidents::is_many(frames, self.misposed) => {
+                frames.iter().position(|it| it.is_misposed).zip(frames.iter().rposition(|it| it.is_misposed))
             }
             Fault::Thermal => self.heat.as_ref().map(|heat| (heat.from, frames.len() - 1)),
             Fault::CadenceFlaps => self.changes.first().zip(self.changes.last()).map(|(a, b)| (a.frame, b.frame)),
@@ -228,6 +243,8 @@ fn candidate(
     let is_own = |it: &Blame| it.fault == fault || (fault == Fault::Throttled && frames[it.frame].is_throttled());
     let own: Vec<_> = blames.iter().copied().filter(is_own).collect();
     let (pattern, interval_s) = (patterns.span(frames, fault), incidents::interval(frames, &own));
+    // The beat of two rates is regular, and is no task on a timer.
+    let interval_s = interval_s.filter(|_| fault != Fault::RateMismatch);
     let stands_alone = pattern.is_some() || interval_s.is_some() || incidents::has_hitch(&own);
     let is_frequent = incidents::is_frequent(stream, &own);
     if !(stands_alone || is_frequent || own.iter().any(|blame| blame.symptom == Symptom::Lost)) {
@@ -244,7 +261,7 @@ fn candidate(
     let mut bursts: Vec<_> = bursts.into_iter().take(MOST_BURSTS).map(|(burst, _)| burst).collect();
     let Burst { from_s, to_s } = *bursts.first()?;
     bursts.sort_by(|one, other| one.from_s.total_cmp(&other.from_s));
-    let Patterns { heat, changes, posed_at_update } = patterns;
+    let Patterns { heat, changes, posed_at_update, misposed } = patterns;
     let (heat, changes, posed_at_update) = (heat.as_ref(), changes.len(), *posed_at_update);
     let words = Case { stream, measures, blames: &own, heat, changes, posed_at_update, interval_s }.words(fault);
     let verdict = Verdict {
@@ -259,7 +276,7 @@ fn candidate(
         bursts,
         burst_count,
         interval_s,
-        frames: own.len(),
+        frames: if fault == Fault::WrongPoseTime { *misposed } else { own.len() },
         pass: words.pass,
     };
     let harm = own.iter().filter(|blame| blame.fault == fault).map(|blame| blame.harm).sum();

@@ -69,6 +69,8 @@ impl Case<'_> {
             Fault::NoisyPredictions => self.noisy_predictions(),
             Fault::ShownEarly => self.shown_early(),
             Fault::Stopped => self.stopped(),
+            Fault::RateMismatch => self.rate_mismatch(),
+            Fault::WrongPoseTime => self.wrong_pose_time(),
             Fault::Unexplained => self.unexplained(),
         };
         words.evidence = format!("{} {}", words.evidence, self.harm());
@@ -292,6 +294,37 @@ impl Case<'_> {
         let advice =
             "Look for a debugger, a suspend, swapping, a hidden window, or a blocking call such as loading a level.";
         words("The process stood still", evidence, advice)
+    }
+
+    fn rate_mismatch(&self) -> Words {
+        let frames = &self.stream.frames;
+        let interval = self.blamed(|index| {
+            let before = frames[..index].iter().rfind(|frame| !frame.generated)?;
+            Some((frames[index].time - before.time) as f32)
+        });
+        let evidence = format!(
+            "The program makes a frame every {}, almost without change. That is no whole number of refreshes, so some \
+             frames stay on the display longer than others. A frame cap or the CPU sets this rate: a capture counts a \
+             cap's sleep as CPU time, and cannot tell which.",
+            millis(interval)
+        );
+        let advice = "Cap the rate at the display's, or at a half or a third of it, or turn on variable refresh. If there \
+                      is no cap, cut the CPU's time for a frame.";
+        words("The frame rate does not divide the refresh rate", evidence, advice)
+    }
+
+    fn wrong_pose_time(&self) -> Words {
+        let wrong = self.stream.poses.unwrap_or_default().named().map(|(name, it)| {
+            let count = it.frames - it.as_predicted;
+            (count > 0).then(|| format!("for {name} in {count} of {} frames", it.frames))
+        });
+        let evidence = format!(
+            "The program used another time than the runtime's prediction {}.",
+            listed(wrong).unwrap_or_default()
+        );
+        let advice = "Pass each frame's own predictedDisplayTime from xrWaitFrame to xrLocateViews, xrLocateSpace and \
+                      xrEndFrame. The present time, or an earlier frame's prediction, makes poses lag.";
+        words("Poses are not for the predicted display time", evidence, advice)
     }
 
     fn revised(&self) -> Words {

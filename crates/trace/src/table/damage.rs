@@ -45,8 +45,8 @@ impl Damage {
         self.sound += 1;
     }
 
-    pub fn count(&mut self, line: u64, lines: u64, problem: String) {
-        self.damaged += lines;
+    pub fn count(&mut self, line: u64, problem: String) {
+        self.damaged += 1;
         self.first.get_or_insert((line, problem));
     }
 

@@ -4,9 +4,10 @@ mod cells;
 mod damage;
 mod header;
 mod number;
+mod quotes;
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 pub use cells::Cells;
@@ -16,6 +17,7 @@ pub use header::{Column, Header};
 
 use self::damage::Damage;
 use self::number::Decimal;
+use self::quotes::ClosedQuotes;
 use crate::{Cause, TraceError};
 
 /// The header has to lie within this many bytes, a thousand times what a trace needs. More would only slow the refusal
@@ -53,22 +55,32 @@ impl Table {
     /// Opens a table in which every row must be sound. See [`Table::find`].
     pub fn open(path: &Path, is_header: impl Fn(&Header) -> bool, otherwise: &'static str) -> Result<Self, TraceError> {
         let file = File::open(path).map_err(|error| Cause::Read(error).of(path))?;
-        Self::find(path, decoded(file), is_header, otherwise)?.strict()
+        Self::find(path, decoded(file), is_header, |_| true, otherwise)?.strict()
     }
 
     /// Finds the first line of `text` that `is_header`. If there is none, the error says `otherwise`.
+    /// A row ends with its line, unless the header `allows_line_breaks` in quoted cells.
     pub fn find(
         path: &Path,
         mut text: impl Read + Send + 'static,
         is_header: impl Fn(&Header) -> bool,
+        allows_line_breaks: impl Fn(&Header) -> bool,
         otherwise: &'static str,
     ) -> Result<Self, TraceError> {
         let mut head = Vec::new();
         text.by_ref().take(HEAD).read_to_end(&mut head).map_err(|error| Cause::Read(error).of(path))?;
         let found = header::find(&head, is_header).ok_or_else(|| Cause::Foreign(otherwise).of(path))?;
         let body = head.split_off(found.offset);
-        let decimal = Decimal::of(&body, found.separator);
-        let lines = Lines { text: Box::new(Cursor::new(body).chain(text)), open_line: 0 };
+        let (decimal, text): (_, Box<dyn Read + Send>) = if allows_line_breaks(&found.header) {
+            (Decimal::of(&body, found.separator), Box::new(Cursor::new(body).chain(text)))
+        } else {
+            let mut sample = Vec::new();
+            let closed = ClosedQuotes::new(&body[..], found.separator).read_to_end(&mut sample);
+            closed.map_err(|error| Cause::Read(error).of(path))?;
+            let text = BufReader::with_capacity(BUFFER, Cursor::new(body).chain(text));
+            (Decimal::of(&sample, found.separator), Box::new(ClosedQuotes::new(text, found.separator)))
+        };
+        let lines = Lines { text, open_line: 0 };
         let mut table = Self {
             path: path.to_owned(),
             header: found.header,
@@ -140,9 +152,8 @@ impl Table {
             } else {
                 Err(format!("it has {cells} cells, and the header has {columns}"))
             };
-            // An open quote swallows the lines after it, which is a fault and no cut.
-            let lines = || 1 + row.as_slice().trim_ascii_end().iter().filter(|byte| **byte == b'\n').count() as u64;
-            if !self.has_next && lines() == 1 {
+            // In a trace, an open quote swallows the lines after it, which is a fault and no cut.
+            if !self.has_next && !row.as_slice().trim_ascii_end().contains(&b'\n') {
                 let unended = self.rows.get_ref().open_line > 0;
                 if (cells < columns && !fits) || (unended && (value.is_err() || ends_early(before, row))) {
                     self.notes.push(format!("The last row (line {line}) is cut short, and was left out."));
@@ -154,7 +165,7 @@ impl Table {
                     damage.iter_mut().for_each(Damage::count_sound_row);
                     return Ok(Some(value));
                 }
-                (Err(problem), Some(damage)) => damage.count(line, lines(), problem),
+                (Err(problem), Some(damage)) => damage.count(line, problem),
                 (Err(problem), None) => {
                     let advice = if fits { "" } else { ". Fix or remove the row" };
                     return Err(Cause::Row { line, problem: problem + advice }.of(&self.path));

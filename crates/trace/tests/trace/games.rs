@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use steadyframe_trace::{Fault, Report};
+use steadyframe_trace::{Comparison, Fault, Report};
 
 use crate::support::{Present, capture, own, report};
 
@@ -137,4 +137,31 @@ fn a_regular_hitch_has_its_interval_named_and_a_burst_for_each() {
 fn a_cost_that_rose_too_little_to_matter_is_not_blamed() {
     let judged = well_posed(|at| if at % 30 == 12 { Present { cpu: 6.5, ..own(0.0, 32.0) } } else { own(0.0, 16.0) });
     assert_eq!(judged.verdicts.iter().map(|verdict| verdict.kind).collect::<Vec<_>>(), [Fault::Unexplained]);
+}
+
+#[test]
+fn a_cap_that_does_not_divide_the_refresh_rate_is_not_blamed_on_the_cpu() {
+    for (cap, hz) in [(60.0, 144.0), (60.0, 165.0), (50.0, 60.0), (58.0, 60.0)] {
+        let (interval, refresh): (f64, f64) = (1e3 / cap, 1e3 / hz);
+        let shown = |at: f64| ((at * interval + 3.1) / refresh).ceil() * refresh;
+        let rows = (1..900).map(f64::from).map(|at| {
+            let (until, step) = (shown(at) - at * interval, shown(at) - shown(at - 1.0));
+            format!("game.exe,7,0x1,{interval:.4},0.1,3,{until:.4},{step:.4},3\n")
+        });
+        let header = "Application,ProcessID,SwapChainAddress,MsBetweenPresents,MsInPresentAPI,MsUntilRenderComplete,\
+                      MsUntilDisplayed,MsBetweenDisplayChange,MsGPUBusy";
+        let judged = report(format!("{header}\n{}", rows.collect::<String>()));
+        let kinds: Vec<_> = judged.verdicts.iter().map(|verdict| verdict.kind).collect();
+        assert_eq!(kinds, [Fault::RateMismatch], "{cap} on {hz}\n{judged}");
+    }
+}
+
+#[test]
+fn measures_that_disagree_are_weighed_by_their_harm() {
+    let ragged = well_posed(|at| own(0.0, REFRESH * f64::from(1 + at * at % 7 % 3)));
+    let hitch = |at: u32| own(f64::from(at) * REFRESH, if at % 419 == 200 { 2.0 * REFRESH } else { REFRESH });
+    let hitches = report(capture("game.exe", (0..3600).map(hitch)));
+    assert_eq!(Comparison::new(&ragged, &hitches).better, Some(1));
+    assert_eq!(Comparison::new(&hitches, &ragged).better, Some(0));
+    assert_eq!(Comparison::new(&hitches, &well_posed(|_| own(0.0, 3.0 * REFRESH))).better, None);
 }

@@ -42,7 +42,19 @@ fn a_damaged_row_is_left_out_and_no_step_spans_it() {
         assert_eq!((judged.rows, judged.hops, judged.streams.len()), (199, Some(1), 1), "{row}");
         assert!(judged.notes[0].contains("left out, on line 52"), "{:?}", judged.notes);
     }
-    assert!(refusal(with_row(50, "\"game.exe,7")).contains("150 of 200 rows are damaged"));
+}
+
+#[test]
+fn a_stray_quote_costs_at_most_its_own_row() {
+    for (row, rows) in [
+        ("\"game.exe,7,0x10,0,0.5,10,10,0.2,4,15", 199),
+        ("game.exe,7,\"0x10\"\",0,0.5,10,10,0.2,4,15", 199),
+        ("\"game.exe\",7,0x10,0,0.5,10,10,0.2,4,\"15\"", 200),
+    ] {
+        for end in ["\n", "\r\n"] {
+            assert_eq!(report(with_row(50, row).replace('\n', end)).rows, rows, "{row}");
+        }
+    }
 }
 
 #[test]
@@ -172,4 +184,38 @@ fn a_comparison_is_of_one_program_and_says_which_run_is_better() {
         "{both}"
     );
     assert_eq!(Comparison::new(&before, &before).better, None);
+}
+
+fn frame_times(count: u32, length: impl Fn(u32) -> f64) -> String {
+    let mut elapsed = 0.0;
+    let rows = (0..count).map(length).map(|length| {
+        elapsed += length * 1e6;
+        format!("{:.3},{length:.4},{elapsed:.0}\n", 1e3 / length)
+    });
+    format!("fps,frametime,elapsed\n{}", rows.collect::<String>())
+}
+
+#[test]
+fn microstutter_is_not_taken_for_sampling() {
+    for (count, phase) in [(600, 0), (601, 0), (600, 1), (601, 1)] {
+        let judged = report(frame_times(count, |at| if at % 2 == phase { 25.0 } else { 8.0 }));
+        assert!(!judged.verdicts.is_empty(), "{judged}");
+    }
+}
+
+#[test]
+fn a_lost_refresh_on_a_fast_display_is_a_hitch_and_an_uncapped_games_noise_is_not() {
+    for (hz, factor) in [(144, 1.8), (240, 2.0), (360, 2.0)] {
+        let judged = report(frame_times(hz * 10, |at| 1e3 / f64::from(hz) * if at % hz == 50 { factor } else { 1.0 }));
+        assert!(judged.verdicts.first().is_some_and(|it| it.title.ends_with("every 1.0 s")), "{judged}");
+    }
+    let noisy = report(frame_times(3000, |at| if at % 300 == 50 { 5.6 } else { 2.2 + f64::from(at * 7 % 17) / 10.0 }));
+    assert!(noisy.streams[0].clean, "{noisy}");
+}
+
+#[test]
+fn an_xrframetools_log_that_falls_to_half_rate_has_skips() {
+    let rows = (0..500).map(|at| if at < 50 { "11111,2000,9000\n" } else { "22222,2000,15000\n" });
+    let judged = report(format!("Frame Interval (µs),App CPU (µs),Render GPU (µs)\n{}", rows.collect::<String>()));
+    assert_eq!((judged.skipped, judged.verdicts[0].kind), (Some(450), Fault::GpuLate), "{judged}");
 }

@@ -6,6 +6,7 @@ mod games;
 mod logs;
 mod monado;
 mod planted;
+mod recorded;
 mod shared_data;
 mod spreadsheets;
 mod support;

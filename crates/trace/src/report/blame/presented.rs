@@ -14,6 +14,17 @@ use crate::report::Fault;
 const LOST_SHARE: f32 = 0.3;
 /// And by this many milliseconds, a refresh at 165 Hz. An uncapped game's steps vary by less all the time.
 const LOST_MS: f32 = 6.0;
+/// A faster display's refresh is shorter than that. There a lost one makes a step this many times the usual: 2, less
+/// the jitter of a present.
+const DOUBLED: f32 = 1.7;
+/// Its delay must also be this many times the steps' ordinary spread, which an uncapped game's noise does not reach.
+const BEYOND_NOISE: f32 = 8.0;
+/// A program's rate is constant if [`LOCKED_SHARE`] of its frame times lie within this share of their median.
+const CONSTANT: f32 = 0.1;
+/// A rate fits the display if it is within this share of a whole multiple. 59 frames on 60 Hz are 1.7% off.
+const FITS: f32 = 0.01;
+/// Whole refreshes make steps of two lengths, so at least this share of them equal the median.
+const COMMON_STEPS: f64 = 0.4;
 /// A program that waits for its GPU looks as busy on the CPU, so the GPU is blamed from this share of the CPU's rise.
 const GPU_FIRST: f32 = 0.85;
 /// A GPU that is busy for this share of the time sets the frame rate.
@@ -51,12 +62,16 @@ fn display_wait(frame: &Frame) -> Option<f32> {
 /// The medians around a block.
 struct Usual {
     step: f32,
+    /// [`LOCKED_SHARE`] of the steps lie this near to it.
+    spread: f32,
     cpu: Option<f32>,
     gpu: Option<f32>,
     gpu_idle: Option<f32>,
     least_wait: Option<f32>,
     /// The GPU sets the rate, and the display does not.
     is_gpu_bound: bool,
+    /// Frames are made at a constant rate that does not divide the refresh rate, and the GPU does not set it.
+    is_rate_mismatched: bool,
 }
 
 impl Usual {
@@ -66,9 +81,10 @@ impl Usual {
         let usual = |of: fn(&Frame) -> Option<f32>| median(near.iter().filter_map(of));
         let step = usual(|frame| frame.step.get())?;
         let gpu_idle = median(range.clone().filter_map(|index| gpu_idle(frames, index)));
-        let spread = percentile(near.iter().filter_map(|it| Some((it.step.get()? - step).abs())), LOCKED_SHARE.into());
+        let deviation = |share| percentile(near.iter().filter_map(|it| Some((it.step.get()? - step).abs())), share);
+        let spread = deviation(LOCKED_SHARE.into())?;
         // With vsync, frames queue behind the display and look as if they queued behind the GPU.
-        let is_locked = spread < Some(LOCKED_MS) && usual(display_wait).is_none_or(|wait| wait > AT_ONCE);
+        let is_locked = spread < LOCKED_MS && usual(display_wait).is_none_or(|wait| wait > AT_ONCE);
         let own: Vec<_> = near.iter().filter(|frame| !frame.generated).map(|frame| frame.time).collect();
         let interval = median(own.windows(REACH + 1).map(|run| (run[REACH] - run[0]) as f32 / REACH as f32));
         let is_busy = match usual(|frame| frame.gpu.get()).zip(interval) {
@@ -78,14 +94,29 @@ impl Usual {
                 gpu_idle.is_some_and(|idle| idle < 0.0) || load >= Some(SATURATED)
             }
         };
+        let is_mismatched = |interval: f32| {
+            let off = own.windows(2).map(|pair| ((pair[1] - pair[0]) as f32 - interval).abs());
+            let multiple = interval.max(step) / interval.min(step);
+            (multiple / multiple.round() - 1.0).abs() > FITS
+                && deviation(COMMON_STEPS) < Some(LOCKED_MS / 2.0)
+                && percentile(off, LOCKED_SHARE.into()).is_some_and(|off| off < interval * CONSTANT)
+        };
+        let has_shown_times = near.iter().any(|frame| frame.shown.get().is_some());
         Some(Self {
             step,
+            spread,
             cpu: usual(Frame::cpu),
             gpu: median(range.filter_map(|index| gpu_time(frames, index))),
             gpu_idle,
             least_wait: percentile(near.iter().filter_map(display_wait), LEAST_WAIT),
-            is_gpu_bound: is_busy && !is_locked && near.iter().any(|frame| frame.shown.get().is_some()),
+            is_gpu_bound: is_busy && !is_locked && has_shown_times,
+            is_rate_mismatched: !is_busy && has_shown_times && interval.is_some_and(is_mismatched),
         })
+    }
+
+    fn is_long(&self, step: f32) -> bool {
+        let late = step - self.step;
+        late > LOST_MS.max(self.step * LOST_SHARE) || (step > self.step * DOUBLED && late > self.spread * BEYOND_NOISE)
     }
 }
 
@@ -109,7 +140,7 @@ pub fn blame(stream: &Stream) -> Vec<Blame> {
         let Some(usual) = &usual.1 else { continue };
         let (late, error) = (step - usual.step, frame.error_size() as f32);
         let symptom = match frame.is_hop() {
-            _ if stands_out && late > LOST_MS.max(usual.step * LOST_SHARE) => Symptom::Lost,
+            _ if stands_out && usual.is_long(step) => Symptom::Lost,
             true => Symptom::Hop,
             false if step - before > uneven => Symptom::Uneven,
             false => continue,
@@ -118,7 +149,7 @@ pub fn blame(stream: &Stream) -> Vec<Blame> {
         let case = Case { frames, index, usual };
         let is_late = late > hop && late >= harm * ENOUGH;
         let (fault, culprit) = if is_late {
-            case.late_by(late)
+            case.rate_mismatch(late).or_else(|| case.late_by(late))
         } else {
             // After a late frame the animation catches up. That is the same trouble, and no second one.
             // The queue hid part of the delay, and takes some frames to fill again.
@@ -129,7 +160,7 @@ pub fn blame(stream: &Stream) -> Vec<Blame> {
             let is_even = late.abs().max((before - usual.step).abs()) < error * ENOUGH;
             let inherited = last_late.filter(follows).map(|late| (late.fault, late.culprit));
             let wall_clock = (stream.has_animation_time && is_even).then_some((Fault::WallClock, index));
-            inherited.or(case.gpu_bound(harm)).or(wall_clock)
+            inherited.or(case.gpu_bound(harm)).or_else(|| case.rate_mismatch(harm)).or(wall_clock)
         }
         .unwrap_or((Fault::Unexplained, index));
         let blame = Blame { frame: index, symptom, fault, culprit, harm };
@@ -155,6 +186,17 @@ impl Case<'_> {
     /// up to a frame, and no longer hitch.
     fn gpu_bound(&self, harm: f32) -> Option<Finding> {
         (self.usual.is_gpu_bound && harm <= self.usual.step.max(LOST_MS) / FULL).then_some((Fault::GpuLate, self.index))
+    }
+
+    /// A constant rate that beats against the display's explains up to one step of harm, if no cost rose.
+    fn rate_mismatch(&self, harm: f32) -> Option<Finding> {
+        let (frames, usual) = (self.frames, self.usual);
+        let rose = |cost: Option<f32>, usual: Option<f32>| {
+            cost.zip(usual).is_some_and(|(cost, usual)| cost - usual >= harm * ENOUGH)
+        };
+        let is_usual = |at: usize| !rose(frames[at].cpu(), usual.cpu) && !rose(gpu_time(frames, at), usual.gpu);
+        let explains = usual.is_rate_mismatched && harm <= usual.step / FULL && self.suspects().all(is_usual);
+        explains.then_some((Fault::RateMismatch, self.index))
     }
 
     /// The cause of a step that was `late` milliseconds longer than usual.
