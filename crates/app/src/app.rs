@@ -1,5 +1,8 @@
 //! All that a callback can reach.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use glam::Affine3A;
 use steadyframe_core::{
     FixedStep, FrameTime, Gate, Ledger, Lifecycle, PacerSettings, PacerStatus, PoseClock, Span, Stats, Stop, View,
@@ -54,6 +57,8 @@ pub struct App {
     pub(crate) renderer: Option<Renderer>,
     pub(crate) gate: Option<Gate>,
     pub(crate) stop: Stop,
+    /// Set during callbacks and the first load of the scene, whose time a watchdog must not count as a stall.
+    pub(crate) is_busy: Arc<AtomicBool>,
     /// The eyes of the last frame, as the host gave them.
     pub(crate) eyes: Views,
     pub(crate) time: FrameTime,
@@ -108,6 +113,7 @@ impl App {
             renderer: None,
             gate: None,
             stop: Stop::default(),
+            is_busy: Arc::default(),
             eyes: Views::new(),
             time: FrameTime::default(),
             stats: Stats::default(),

@@ -86,6 +86,7 @@ impl App {
 
     /// Calls every extension, and starts those that are new.
     pub(crate) fn call(&mut self, mut call: impl FnMut(&mut dyn Extension, &mut Self) -> Result) -> Result<(), Error> {
+        let was_busy = self.is_busy.swap(true, Ordering::Relaxed);
         let mut extensions = std::mem::take(&mut self.extensions);
         let outcome = extensions.iter_mut().try_for_each(|entry| {
             if !entry.subscription.is_cancelled() && !std::mem::replace(&mut entry.has_started, true) {
@@ -96,6 +97,7 @@ impl App {
         extensions.append(&mut self.extensions);
         extensions.retain(|entry| !entry.subscription.is_cancelled());
         self.extensions = extensions;
+        self.is_busy.store(was_busy, Ordering::Relaxed);
         outcome.map_err(Error::Callback)
     }
 

@@ -136,7 +136,7 @@ impl<T: Send + 'static> Load<T> {
         size: fn(&Path) -> u64,
         decode: impl FnOnce(&Path, &Progress) -> Result<T, JobFailure> + Send + 'static,
     ) -> Self {
-        let ((reply, arrival), decoding) = (mpsc::channel(), Progress::new());
+        let ((reply, arrival), decoding) = (mpsc::channel(), Progress::with_thread_setup(Pool::set_up_helper));
         let (pool, watched, wanted) = (app.background.pool.clone(), decoding.clone(), Arc::new(()));
         let is_wanted = Arc::downgrade(&wanted);
         // Even a file's size can be slow to get, so the loop does not ask for it.

@@ -18,7 +18,7 @@ pub enum HostChoice {
     Headless,
 }
 
-/// How an app starts and ends. A change has no effect once it runs.
+/// How an app starts and ends. Once it runs, only a change of `duration` or `patience` has an effect.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {

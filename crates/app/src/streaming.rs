@@ -20,8 +20,8 @@ const PLAN_EVERY: Span = Span::from_millis(100);
 /// A model that is loaded counts as this share of its distance, so that two at one distance do not take turns. Lower
 /// keeps a far model in the place of a nearer one.
 const KEEP: f32 = 0.9;
-/// Each load has a thread and a decoded model in memory. One leaves the GPU's share of the work idle; more than two only
-/// delay the nearest.
+/// The loads under way at once. Each waits its turn in the app's pool, and then holds a decoded model in memory. With
+/// one, nothing is decoded during an upload; more than two only delay the nearest.
 const USUAL_BATCH: usize = 2;
 
 /// A component: a model that [`Streaming`] spawns under this entity while it is among the nearest.

@@ -38,7 +38,7 @@ struct Report {
     version: &'static str,
     system: String,
     verdict: Verdict,
-    checks: [Check; 7],
+    checks: [Check; 8],
     #[serde(flatten)]
     run: Summary,
 }
@@ -56,6 +56,7 @@ fn print(output: &Output, run: Summary) -> Result<(), Failure> {
         false => "frames missed their refresh",
     };
     let checks = [
+        connection(run.lost, run.recoveries, run.host),
         clock_bases(run.clock_offset_ms, run.host),
         rarity(
             "revisions",
@@ -87,7 +88,12 @@ fn print(output: &Output, run: Summary) -> Result<(), Failure> {
     };
     let system = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
     let report = Report { version: env!("CARGO_PKG_VERSION"), system, verdict, checks, run };
-    output.summary(&report, &report)
+    output.summary(&report, &report)?;
+    if report.run.lost {
+        let device = view::device_name(report.run.host);
+        return Err(Failure::host(anyhow::anyhow!("the check was cut short, because {device} was lost")));
+    }
+    Ok(())
 }
 
 impl Check {
@@ -99,6 +105,17 @@ impl Check {
     fn advising(self, advice: &'static str) -> Self {
         Self { advice: (self.verdict == Verdict::Fail).then_some(advice), ..self }
     }
+}
+
+fn connection(is_lost: bool, recoveries: u32, host: &str) -> Check {
+    let device = view::device_name(host);
+    let finding = match (is_lost, recoveries) {
+        (true, _) => format!("{device} was lost, and did not come back"),
+        (false, 0) => format!("{device} was never lost"),
+        (false, losses) => format!("{device} came back after each loss, {losses} in all"),
+    };
+    Check::new("connection", Some(!is_lost), finding)
+        .advising("The other lines cover only the time before the loss. The log has its cause.")
 }
 
 fn clock_bases(offset_ms: Option<f64>, host: &str) -> Check {

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::OnceLock;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use crate::{Aabb, DetailLevel};
 
@@ -101,7 +101,8 @@ pub enum MeshError {
 }
 
 impl Mesh {
-    /// Checks the arrays. Triangles without normals get flat ones, as glTF asks.
+    /// Checks the arrays. Triangles without normals get flat ones, as glTF asks. A position that is not finite
+    /// is an error where it is drawn, and becomes zero elsewhere.
     pub fn new(mut data: MeshData) -> Result<Self, MeshError> {
         data.check()?;
         data.fill_normals();
@@ -109,10 +110,13 @@ impl Mesh {
     }
 
     pub(crate) fn from_checked(data: MeshData) -> Self {
-        let around = |points: &[Vec3]| Aabb::around(points.iter().copied());
+        let is_drawn = data.drawn_vertices();
+        let around = |points: &[Vec3]| Aabb::around(drawn(points, &is_drawn).copied());
         let joint_count = data.joints.as_flattened().iter().max().map_or(0, |&joint| usize::from(joint) + 1);
         let mut joint_bounds = vec![Aabb::EMPTY; joint_count];
-        for ((joints, weights), &position) in data.joints.iter().zip(&data.weights).zip(&data.positions) {
+        for ((joints, weights), &position) in
+            drawn(data.joints.iter().zip(&data.weights).zip(&data.positions), &is_drawn)
+        {
             for (&joint, _) in joints.iter().zip(weights.to_array()).filter(|&(_, weight)| weight != 0.0) {
                 let bounds = &mut joint_bounds[usize::from(joint)];
                 *bounds = bounds.with_point(position);
@@ -123,7 +127,7 @@ impl Mesh {
         for target in &data.morph_targets {
             reaches.iter_mut().zip(&target.positions).for_each(|(reach, offset)| *reach += offset.abs());
         }
-        let morph_reach = reaches.into_iter().fold(Vec3::ZERO, Vec3::max);
+        let morph_reach = drawn(reaches, &is_drawn).fold(Vec3::ZERO, Vec3::max);
         Self {
             bounds: around(&data.positions),
             levels: Vec::new(),
@@ -135,7 +139,8 @@ impl Mesh {
         }
     }
 
-    /// The box around the positions, with no morph or skin applied.
+    /// The box around what it draws, with no morph or skin applied. A vertex that no index names, or that only
+    /// degenerate triangles or lines use, may lie outside.
     pub fn bounds(&self) -> Aabb {
         self.bounds
     }
@@ -158,8 +163,18 @@ impl Deref for Mesh {
     }
 }
 
+/// The values of the vertices that are drawn.
+fn drawn<T>(values: impl IntoIterator<Item = T>, is_drawn: &[bool]) -> impl Iterator<Item = T> {
+    values.into_iter().zip(is_drawn).filter_map(|(value, &is_drawn)| is_drawn.then_some(value))
+}
+
 impl MeshData {
-    pub(crate) fn check(&self) -> Result<(), MeshError> {
+    pub(crate) fn check(&mut self) -> Result<(), MeshError> {
+        self.check_layout()?;
+        self.check_positions()
+    }
+
+    fn check_layout(&self) -> Result<(), MeshError> {
         let vertices = self.positions.len();
         let base = [
             ("normals", self.normals.len()),
@@ -185,8 +200,58 @@ impl MeshData {
         if !self.indices.len().is_multiple_of(self.topology.corners()) {
             return Err(MeshError::Partial(self.indices.len()));
         }
+        Ok(())
+    }
+
+    /// Zeroes those that are neither finite nor drawn, so that no later step meets one.
+    fn check_positions(&mut self) -> Result<(), MeshError> {
         let morphed = self.morph_targets.iter().flat_map(|target| &target.positions);
-        if self.positions.iter().chain(morphed).all(|p| p.is_finite()) { Ok(()) } else { Err(MeshError::NotFinite) }
+        if self.positions.iter().chain(morphed).all(|position| position.is_finite()) {
+            return Ok(());
+        }
+        let is_drawn = self.drawn_vertices();
+        for positions in self.morph_targets.iter_mut().map(|target| &mut target.positions).chain([&mut self.positions])
+        {
+            if !drawn(positions.iter(), &is_drawn).all(|position| position.is_finite()) {
+                return Err(MeshError::NotFinite);
+            }
+            positions.iter_mut().filter(|position| !position.is_finite()).for_each(|position| *position = Vec3::ZERO);
+        }
+        Ok(())
+    }
+
+    /// For each vertex, whether a point, line or triangle that can cover a pixel uses it.
+    fn drawn_vertices(&self) -> Vec<bool> {
+        let mut is_drawn = vec![false; self.positions.len()];
+        for corners in self.indices.chunks_exact(self.topology.corners()) {
+            if corners.iter().any(|&corner| !is_drawn[corner as usize]) && !self.is_degenerate(corners) {
+                corners.iter().for_each(|&corner| is_drawn[corner as usize] = true);
+            }
+        }
+        is_drawn
+    }
+
+    /// Whether a line has no length, or a triangle no area, in every pose. Culling relies on the "every".
+    fn is_degenerate(&self, corners: &[u32]) -> bool {
+        let position = |vertex: u32| self.positions[vertex as usize].as_dvec3();
+        let move_alike = |a: u32, b: u32| {
+            let (a, b) = (a as usize, b as usize);
+            self.joints.get(a) == self.joints.get(b)
+                && self.weights.get(a) == self.weights.get(b)
+                && self.morph_targets.iter().all(|target| target.positions.get(a) == target.positions.get(b))
+        };
+        let coincide = |a, b| a == b || (position(a) == position(b) && move_alike(a, b));
+        match *corners {
+            [a, b] => coincide(a, b),
+            [a, b, c] => {
+                let is_collinear = (position(b) - position(a)).cross(position(c) - position(a)) == DVec3::ZERO;
+                coincide(a, b)
+                    || coincide(b, c)
+                    || coincide(a, c)
+                    || (is_collinear && move_alike(a, b) && move_alike(a, c))
+            }
+            _ => false,
+        }
     }
 
     /// Replaces the vertices by copies of those at `sources`. The indices are the caller's to mend.

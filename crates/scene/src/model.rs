@@ -58,8 +58,8 @@ impl Model {
         Self { nodes: nodes.into(), clips, warnings, fit: Transform::from_translation(origin), rest_bounds }
     }
 
-    /// A box around the model at rest, in the space of its root. It leaves out what cannot be seen: hidden nodes, and
-    /// surfaces under a thousandth of the size of the largest.
+    /// A box around the model at rest, in the space of its root. It leaves out what cannot be seen: hidden nodes, fully
+    /// transparent parts, and surfaces that would be under a pixel once the model is fitted.
     pub fn bounds(&self) -> Aabb {
         self.rest_bounds.transformed(&self.fit.to_affine())
     }

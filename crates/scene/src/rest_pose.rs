@@ -2,12 +2,15 @@
 
 use glam::{DAffine3, DMat3, DVec3};
 
+use crate::limits::MAX_NODES;
 use crate::model::Node;
-use crate::{Aabb, Topology};
+use crate::{Aabb, AlphaMode, Material, Topology};
 
-/// A surface under this share of the largest one's size is left out of the box: exporters hide a node by scaling it to
-/// nothing or nearly, and park it anywhere. Fitted to any view it covers about a pixel, so higher would cut off real parts.
+/// A surface under this share of the model's size covers at most about a pixel once the model is fitted to a view, so
+/// higher would cut off real parts. Exporters hide a node by scaling it to nothing or nearly, and park it anywhere.
 const INVISIBLE_SHARE: f64 = 1e-3;
+/// Surfaces too small to see still count while they at most double the box, as the edge of a field of small parts does.
+const HARMLESS_GROWTH: f64 = 2.0;
 
 /// An axis-aligned box that is not empty.
 #[derive(Clone, Copy)]
@@ -23,6 +26,10 @@ impl Extent {
         Self { min: center - reach, max: center + reach }
     }
 
+    fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
     pub(crate) fn center(self) -> DVec3 {
         (self.min + self.max) * 0.5
     }
@@ -33,6 +40,25 @@ impl Extent {
 
     pub(crate) fn to_aabb(self) -> Aabb {
         Aabb { min: self.min.as_vec3(), max: self.max.as_vec3() }
+    }
+}
+
+/// A rigid mesh, or one joint's share of a skinned one.
+#[derive(Clone, Copy)]
+struct Piece {
+    extent: Extent,
+    /// Points and lines are a pixel wide at any size.
+    is_surface: bool,
+}
+
+impl Piece {
+    /// The most that it covers, roughly.
+    fn area(&self) -> f64 {
+        self.extent.longest_side().powi(2)
+    }
+
+    fn shows_in(&self, model_size: f64) -> bool {
+        !self.is_surface || self.extent.longest_side() >= model_size * INVISIBLE_SHARE
     }
 }
 
@@ -60,27 +86,39 @@ impl RestPose {
         pose
     }
 
-    /// The box around all that can be seen, if anything can.
+    /// The box around all that can be seen, if anything can. A model that is all transparent may be faded in later.
     pub(crate) fn extent(&self, nodes: &[Node]) -> Option<Extent> {
-        let mut largest = 0.0;
-        self.visit_pieces(nodes, |piece, _| largest = piece.longest_side().max(largest));
-        let mut all: Option<Extent> = None;
-        self.visit_pieces(nodes, |piece, topology| {
-            if topology != Topology::Triangles || piece.longest_side() >= largest * INVISIBLE_SHARE {
-                all =
-                    Some(all.map_or(piece, |all| Extent { min: all.min.min(piece.min), max: all.max.max(piece.max) }));
-            }
-        });
-        all
+        self.extent_of(nodes, |material| !is_invisible(material)).or_else(|| self.extent_of(nodes, |_| true))
     }
 
-    /// Visits the box of each rigid mesh, and of each joint's share of a skinned one.
-    fn visit_pieces(&self, nodes: &[Node], mut visit: impl FnMut(Extent, Topology)) {
+    fn extent_of(&self, nodes: &[Node], counts: fn(&Material) -> bool) -> Option<Extent> {
+        let mut largest = 0.0;
+        self.visit_pieces(nodes, counts, |piece| largest = piece.extent.longest_side().max(largest));
+        let mut pieces = Vec::<Piece>::new();
+        self.visit_pieces(nodes, counts, |piece| match pieces.get_mut(MAX_NODES) {
+            _ if !piece.shows_in(largest) => {}
+            // Nodes times joints have no limit, so the rest count as one piece.
+            Some(rest) => rest.extent = rest.extent.union(piece.extent),
+            None => pieces.push(piece),
+        });
+        let all = pieces.iter().map(|piece| piece.extent).reduce(Extent::union)?;
+        if pieces.iter().all(|piece| piece.shows_in(all.longest_side())) {
+            Some(all)
+        } else {
+            without_outliers(pieces, all)
+        }
+    }
+
+    fn visit_pieces(&self, nodes: &[Node], counts: fn(&Material) -> bool, mut visit: impl FnMut(Piece)) {
         for (index, node) in nodes.iter().enumerate().filter(|&(index, _)| !self.is_hidden[index]) {
-            for mesh in node.drawable.iter().flat_map(|drawable| drawable.parts()).map(|part| &part.mesh) {
+            let parts = node.drawable.iter().flat_map(|drawable| drawable.parts());
+            for mesh in parts.filter(|part| counts(&part.material)).map(|part| &part.mesh) {
                 let mut piece = |bounds: Aabb, place: DAffine3| {
-                    if !bounds.is_empty() && !mesh.indices.is_empty() && !is_collapsed(&place.matrix3, mesh.topology) {
-                        visit(Extent::of(bounds, &place), mesh.topology);
+                    if !bounds.is_empty() && !is_collapsed(&place.matrix3, mesh.topology) {
+                        visit(Piece {
+                            extent: Extent::of(bounds, &place),
+                            is_surface: mesh.topology == Topology::Triangles,
+                        });
                     }
                 };
                 let (plain, morphed) = (mesh.bounds(), mesh.posed_bounds(&[], &node.rest.weights));
@@ -97,6 +135,44 @@ impl RestPose {
                 }
             }
         }
+    }
+}
+
+/// Grows a box outwards from the model's bulk, and takes in further pieces only once they would together show in the
+/// grown box. So a wide field of small parts is kept, and a lone far one is not.
+fn without_outliers(mut pieces: Vec<Piece>, all: Extent) -> Option<Extent> {
+    // The bulk is at the median by area, along the longest side.
+    let axis = (all.max - all.min).max_position();
+    pieces.sort_by(|a, b| a.extent.center()[axis].total_cmp(&b.extent.center()[axis]));
+    let mut half = pieces.iter().map(Piece::area).sum::<f64>() / 2.0;
+    let median = pieces.iter().find(|piece| {
+        half -= piece.area();
+        half <= 0.0
+    });
+    let bulk = median.or(pieces.first())?.extent;
+    let distance = |piece: &Piece| piece.extent.center().distance_squared(bulk.center());
+    pieces.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+
+    let (mut kept, mut grown, mut added_area) = (bulk, bulk, 0.0);
+    for piece in pieces {
+        (grown, added_area) = (grown.union(piece.extent), added_area + piece.area());
+        let size = grown.longest_side();
+        if !piece.is_surface
+            || added_area.sqrt() >= size * INVISIBLE_SHARE
+            || size <= kept.longest_side() * HARMLESS_GROWTH
+        {
+            (kept, added_area) = (grown, 0.0);
+        }
+    }
+    Some(kept)
+}
+
+/// Maps and vertex colours can only lower the factor's alpha.
+fn is_invisible(material: &Material) -> bool {
+    match material.alpha_mode {
+        AlphaMode::Opaque => false,
+        AlphaMode::Mask { cutoff } => material.base_color.w < cutoff,
+        AlphaMode::Blend => material.base_color.w <= 0.0,
     }
 }
 

@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crate::OutputFile;
+use crate::output::unless_reader_left;
 
 /// The thread rests this long after a write. It is about a frame: longer, and a killed process loses more rows;
 /// shorter, and a simulated run pays for a wake-up at every row.
@@ -64,7 +65,7 @@ impl Shared {
             drop(state);
             self.changed.notify_all();
             let mut file = output.file();
-            if let Err(error) = file.write_all(&rows) {
+            if let Err(error) = unless_reader_left(file.write_all(&rows)) {
                 // A full disk takes a part of the rows. A pipe or a device has no length to go back to.
                 let taken = file.metadata().map_or(0, |metadata| metadata.len().saturating_sub(length));
                 let whole = rows.iter().take(taken as usize).rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
@@ -92,7 +93,7 @@ impl Shared {
 impl Spool {
     /// Writes `head` at once, so that a file that takes nothing is found out before the run.
     pub fn start(output: OutputFile, head: &[u8], commit: Commit) -> io::Result<Self> {
-        output.file().write_all(head)?;
+        unless_reader_left(output.file().write_all(head))?;
         let shared = Arc::new(Shared::default());
         let theirs = Arc::clone(&shared);
         let thread = std::thread::Builder::new().name("steadyframe-trace".into()).spawn(move || {

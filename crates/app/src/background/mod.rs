@@ -10,7 +10,7 @@ use steadyframe_core::Jobs;
 use steadyframe_render::Renderer;
 
 /// The pool's queues, by the size of a task's files, so that a small load never waits for a large one. Each thread holds
-/// a decoded file in memory, and a model's images are spread over more threads by themselves.
+/// a decoded file in memory, and the loads share a few more threads for their images.
 const LANES: [Lane; 3] = [
     Lane { most_bytes: 1 << 20, threads: 2 },
     Lane { most_bytes: 32 << 20, threads: 2 },
@@ -42,6 +42,13 @@ impl Pool {
     pub fn spawn(&self, bytes: u64, task: impl FnOnce() + Send + 'static) {
         if let Some((lane, queue)) = LANES.iter().zip(&*self.0).find(|(lane, _)| bytes <= lane.most_bytes) {
             queue.get_or_init(|| start(lane.threads)).send(Box::new(task)).ok();
+        }
+    }
+
+    /// Gives a thread that a task has started the pool's priority. On Linux it has inherited that.
+    pub fn set_up_helper() {
+        if !cfg!(any(target_os = "linux", target_os = "android")) {
+            priority::lower();
         }
     }
 

@@ -15,6 +15,8 @@ mod overlay;
 #[cfg(all(feature = "visionos", target_os = "visionos"))]
 mod visionos;
 #[cfg(feature = "window")]
+mod watchdog;
+#[cfg(feature = "window")]
 mod window;
 
 use steadyframe_core::{Host, HostError, Instant, Span, Stats, system_clock};

@@ -1,8 +1,9 @@
 //! The app on a headset.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
 
-use steadyframe_core::{FrameRecord, FrameTime};
+use steadyframe_core::{Event, FrameRecord, FrameTime, Span, Stop};
 use steadyframe_gpu::{Gpu, Target};
 use steadyframe_openxr::{Config, OpenXrHost, Timeouts};
 
@@ -53,20 +54,44 @@ pub(super) fn attempt(app: App) -> Attempt {
 /// Stops the app from another thread when its duration is over, since the loop's may be waiting for a frozen runtime.
 /// The thread ends when this is dropped.
 #[derive(Default)]
-struct Alarm(Option<Sender<()>>);
+struct Alarm {
+    first_frame: Option<Instant>,
+    duration: Option<Span>,
+    deadlines: Option<Sender<Option<Instant>>>,
+}
 
 impl Alarm {
+    /// Follows the app's duration, which a callback may change or clear.
     fn set(&mut self, app: &App) -> Result {
-        let Some(duration) = app.options.duration.filter(|_| self.0.is_none()) else { return Ok(()) };
-        let ((alive, dropped), stop) = (mpsc::channel(), app.stop_handle());
-        self.0 = Some(alive);
-        std::thread::Builder::new().name("alarm".into()).spawn(move || {
-            if dropped.recv_timeout(duration.to_duration()) == Err(RecvTimeoutError::Timeout) {
-                stop.request();
-            }
-        })?;
+        let first_frame = *self.first_frame.get_or_insert_with(Instant::now);
+        if std::mem::replace(&mut self.duration, app.options.duration) == app.options.duration {
+            return Ok(());
+        }
+        let deadlines = match &self.deadlines {
+            Some(deadlines) => deadlines,
+            None => self.deadlines.insert(start_alarm(app.stop_handle())?),
+        };
+        // The thread has gone only if it has rung.
+        deadlines.send(self.duration.and_then(|duration| first_frame.checked_add(duration.to_duration()))).ok();
         Ok(())
     }
+}
+
+fn start_alarm(stop: Stop) -> std::io::Result<Sender<Option<Instant>>> {
+    let (sender, deadlines) = mpsc::channel::<Option<Instant>>();
+    std::thread::Builder::new().name("alarm".into()).spawn(move || {
+        let mut left = Duration::MAX;
+        loop {
+            match deadlines.recv_timeout(left) {
+                Ok(deadline) => {
+                    left = deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()))
+                }
+                Err(RecvTimeoutError::Timeout) => return stop.request(),
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+        }
+    })?;
+    Ok(sender)
 }
 
 /// The duration counts from the first frame, which may be one that the app does not draw.
@@ -75,7 +100,40 @@ impl Extension for Alarm {
         self.set(app)
     }
 
+    fn update(&mut self, app: &mut App, _: FrameTime) -> Result {
+        self.set(app)
+    }
+
+    fn event(&mut self, app: &mut App, _: Event) -> Result {
+        if self.first_frame.is_some() { self.set(app) } else { Ok(()) }
+    }
+
     fn record(&mut self, app: &mut App, _: &FrameRecord) -> Result {
         self.set(app)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_alarm_follows_a_duration_that_is_extended_cleared_or_shortened() {
+        let (soon, late) = (Some(Span::from_secs(1)), Some(Span::from_secs(3600)));
+        let [extended, cleared, shortened] =
+            [[soon, late], [soon, None], [late, Some(Span::from_millis(1200))]].map(|durations| {
+                let (mut app, mut alarm) = (App::new("test"), Alarm::default());
+                for duration in durations {
+                    app.options.duration = duration;
+                    alarm.set(&app).unwrap();
+                }
+                (app.stop_handle(), alarm)
+            });
+        let start = Instant::now();
+        while !shortened.0.is_requested() {
+            assert!(start.elapsed() < Duration::from_secs(60), "it never rang");
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        assert!(!extended.0.is_requested() && !cleared.0.is_requested());
     }
 }

@@ -1,6 +1,8 @@
 //! The app in a window.
 
+use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use steadyframe_core::{HostError, Stats};
 use steadyframe_gpu::{Gpu, Target};
@@ -11,6 +13,7 @@ use winit::event_loop::EventLoop;
 use winit::window::Window;
 
 use super::desktop::{self, WindowHandler};
+use super::watchdog::Watchdog;
 use super::{Attempt, GpuHost, OverlayParts};
 use crate::{App, Error, Options, Running, Turn};
 
@@ -26,7 +29,9 @@ impl GpuHost for WindowHost {
 
 pub(super) fn attempt(app: App) -> Attempt {
     let Options { name, size, .. } = app.options.clone();
-    let mut window = MainWindow::Opening(Box::new(app));
+    // It outlives the event loop, whose end also talks to the display server.
+    let watchdog = Rc::new(Watchdog::start(&app));
+    let mut window = MainWindow::Opening(Box::new(app), watchdog.clone());
     desktop::run(EventLoop::builder(), &name, size, &mut window);
     match window {
         MainWindow::Ended(attempt) => attempt,
@@ -35,7 +40,7 @@ pub(super) fn attempt(app: App) -> Attempt {
 }
 
 enum MainWindow {
-    Opening(Box<App>),
+    Opening(Box<App>, Rc<Watchdog>),
     Open(Box<Open>),
     Ended(Attempt),
 }
@@ -44,6 +49,7 @@ struct Open {
     overlay: Option<OverlayParts>,
     running: Running<WindowHost>,
     window: Arc<Window>,
+    watchdog: Rc<Watchdog>,
 }
 
 impl MainWindow {
@@ -62,11 +68,15 @@ impl WindowHandler for MainWindow {
         let (size, shown) = (window.inner_size(), window.clone());
         let connect = move |requirements: &_| WindowHost::new(shown.clone(), requirements);
         let host = connect(&Renderer::requirements())?;
-        if let Self::Opening(mut app) = self.take() {
+        if let Self::Opening(mut app, watchdog) = self.take() {
             app.input.hear(&WindowEvent::Resized(size), false);
-            *self = match Running::new(*app, host, Box::new(connect)) {
+            let is_busy = app.is_busy.clone();
+            is_busy.store(true, Ordering::Relaxed);
+            let started = Running::new(*app, host, Box::new(connect));
+            is_busy.store(false, Ordering::Relaxed);
+            *self = match started {
                 Ok(mut running) => {
-                    Self::Open(Box::new(Open { overlay: running.app().overlay.take(), running, window }))
+                    Self::Open(Box::new(Open { overlay: running.app().overlay.take(), running, window, watchdog }))
                 }
                 Err(error) => Self::ended(Err(error)),
             };
@@ -76,7 +86,7 @@ impl WindowHandler for MainWindow {
 
     fn window_event(&mut self, event: &WindowEvent) {
         let Self::Open(open) = self else { return };
-        let Open { overlay, running, window } = &mut **open;
+        let Open { overlay, running, window, .. } = &mut **open;
         let consumed = overlay.as_mut().is_some_and(|(overlay, _)| overlay.window_event(window, event));
         running.app().hear_window(event, consumed);
         if let Some(host) = running.host() {
@@ -103,7 +113,7 @@ impl WindowHandler for MainWindow {
 
     fn closing(&mut self, outcome: Result<(), HostError>) {
         *self = match (self.take(), outcome) {
-            (Self::Opening(app), outcome) => {
+            (Self::Opening(app, _), outcome) => {
                 let cause = outcome.err().unwrap_or(HostError::Unavailable("the window was never opened".into()));
                 Self::Ended(Attempt::Refused(app, cause))
             }
@@ -116,7 +126,7 @@ impl WindowHandler for MainWindow {
 
 impl Open {
     fn turn(&mut self) -> Result<Turn, Error> {
-        let Self { overlay, running, window } = self;
+        let Self { overlay, running, window, watchdog } = self;
         // The camera's place comes from the scene, as it does on a headset.
         let camera = Camera { vertical_fov: running.app().field_of_view, ..Camera::default() };
         if let Some(host) = running.host() {
@@ -130,6 +140,7 @@ impl Open {
             overlay.update(window, gpu);
             between_frames(running.app()).map_err(|error| running.fail(Error::Callback(error)))?;
         }
+        watchdog.feed(running.app());
         Ok(turn)
     }
 }

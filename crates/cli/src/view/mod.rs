@@ -17,7 +17,7 @@ use std::rc::Rc;
 use steadyframe::render::{AntiAliasing, RenderError, Settings};
 use steadyframe::scene::{Environment, Model, Tour};
 use steadyframe::{App, Error, HostChoice};
-use steadyframe_core::{PoseClock, Span};
+use steadyframe_core::{HostError, Lifecycle, PoseClock, Span};
 use steadyframe_trace::OutputKind;
 
 use self::exhibit::Exhibit;
@@ -137,12 +137,33 @@ pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<
         install_panels(&mut app, viewer);
     }
     if let Some(path) = args.render.screenshot.clone() {
-        app.on_finish(move |app| Ok(crate::render_args::save_picture(&app.screenshot()?, &path)?));
+        let outcome = written.clone();
+        app.on_finish(move |app| match app.screenshot() {
+            Err(Error::NoGpu) => {
+                let state = if app.lifecycle() == Lifecycle::Lost { "lost" } else { "paused" };
+                let (path, device) = (path.display(), device_name(app.host().name));
+                let failure = Failure::host(anyhow::anyhow!("{path} was not written, because {device} was {state}"));
+                if let Err(earlier) = outcome.replace(Err(failure)) {
+                    earlier.report();
+                }
+                Ok(())
+            }
+            picture => Ok(crate::render_args::save_picture(&picture?, &path)?),
+        });
     }
     // After a failure with no frame the trace's writer is dropped, which keeps the old trace.
     app.run().map_err(|error| args.blame(error))?;
     recording.borrow_mut().finish()?;
     written.replace(Ok(()))
+}
+
+/// What a user would say has gone when this host is lost.
+pub fn device_name(host: &str) -> &'static str {
+    match host {
+        "openxr" => "the headset",
+        "window" => "the window",
+        _ => "the GPU",
+    }
 }
 
 fn install_panels(app: &mut App, viewer: Rc<RefCell<Viewer>>) {
@@ -231,6 +252,12 @@ impl Args {
                 let model = self.model.as_deref().unwrap_or(Path::new("the model"));
                 anyhow::Error::new(error).context(format!("cannot draw {}", model.display())).into()
             }
+            Error::Lost { .. } | Error::Host(HostError::Lost(_)) => match &self.render.screenshot {
+                Some(path) => {
+                    Failure::host(anyhow::Error::new(error).context(format!("{} was not written", path.display())))
+                }
+                None => Failure::host(error),
+            },
             other => Failure::host(other),
         }
     }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use serde::Serialize;
 use steadyframe::scene::TourPhase;
 use steadyframe::{App, Error, Extension, Result};
-use steadyframe_core::{FrameRecord, FrameTime, HostError, Mean, Span, Stats};
+use steadyframe_core::{FrameRecord, FrameTime, HostError, Lifecycle, Mean, Span, Stats};
 
 use super::viewer::Viewer;
 use crate::render_args::PassMeans;
@@ -29,6 +29,8 @@ pub struct Summary {
     pub revisions: u64,
     pub rejected: u64,
     pub recoveries: u32,
+    /// The host was lost, and had not come back when the run ended.
+    pub lost: bool,
     pub clock_offset_ms: Option<f64>,
     #[serde(flatten)]
     pub figures: Figures,
@@ -180,6 +182,9 @@ impl Extension for Collector {
     }
 
     fn finish(&mut self, app: &mut App) -> Result {
+        for (path, _) in self.viewer.borrow().loads.iter().filter(|(_, done)| done.is_none()) {
+            tracing::warn!("the run ended before {} was loaded", path.display());
+        }
         self.sum_up(app);
         Ok(())
     }
@@ -200,9 +205,6 @@ impl Collector {
             file: path.display().to_string(),
             done_at: done.map(Span::as_secs_f64),
         };
-        for (path, _) in viewer.loads.iter().filter(|(_, done)| done.is_none()) {
-            tracing::warn!("the run ended before {} was loaded", path.display());
-        }
         done(Summary {
             host: host.name,
             runtime: host.runtime.clone(),
@@ -222,6 +224,7 @@ impl Collector {
             revisions: app.stats().revisions,
             rejected: app.stats().rejected,
             recoveries: host.recoveries,
+            lost: app.lifecycle() == Lifecycle::Lost,
             clock_offset_ms: host.clock_offset.map(Span::as_millis_f64),
             figures: Figures::of(app.stats(), self.step),
             refreshes: self.refreshes,
@@ -252,7 +255,8 @@ impl fmt::Display for Summary {
         let Frames { taken, drawn, undrawn, cancelled } = self.frames;
         writeln!(f, "{} for {:.1} s: {}", self.model, self.seconds, self.setting())?;
         write!(f, "frames: {taken} taken, {drawn} drawn, {undrawn} undrawn, {cancelled} cancelled")?;
-        writeln!(f, "; {} revised, {} recoveries\n", self.revisions, self.recoveries)?;
+        let lost = if self.lost { ", lost at the end" } else { "" };
+        writeln!(f, "; {} revised, {} recoveries{lost}\n", self.revisions, self.recoveries)?;
         writeln!(f, "           fps  GPU ms  CPU ms  pixels  pose age ms   missed  skipped   late   hops")?;
         let phases = self.phases.iter().map(|(name, phase)| (*name, &phase.figures));
         for (name, figures) in phases.chain([("all", &self.figures)]) {

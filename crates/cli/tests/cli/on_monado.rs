@@ -236,3 +236,20 @@ fn an_uneven_update_misses_five_times_fewer_frames_with_the_pacer() {
     let (without, with) = (missed(" --pacing full --wait always --min-pixels 1"), missed(""));
     assert!(without > 0 && with * 5 <= without, "{with} missed with the pacer, and {without} without");
 }
+
+#[test]
+#[ignore = "needs Monado"]
+fn a_service_that_stays_dead_fails_the_check_and_is_why_there_is_no_screenshot() {
+    let monado = Monado::start();
+    let (mut command, trace) = (monado.command(PROGRAM), monado.folder().join("run.csv"));
+    let args = "check --host openxr --size 32x32 --aa off --seconds 600 --trace run.csv --screenshot x.png";
+    let mut client = Client::spawn(command.current_dir(monado.folder()).args(args.split(' ')));
+    client.wait_until("it draws", |_| crate::view::drawn(&trace) >= 1);
+    monado.crash();
+    client.wait_for_line("trying again");
+    client.interrupt();
+    let log = client.expect_exit(3);
+    for words in ["FAIL     connection", "cut short", "x.png was not written, because the headset was lost"] {
+        assert!(log.contains(words), "no {words:?} in:\n{log}");
+    }
+}

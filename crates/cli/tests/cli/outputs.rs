@@ -184,3 +184,15 @@ fn a_replaced_file_keeps_its_link_and_its_permissions() {
     assert_eq!(scratch.path("run.csv").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(contents(&scratch).len(), 3, "no temporary file is left");
 }
+
+#[test]
+fn a_reader_that_has_left_is_no_failure() {
+    let scratch = with_a_trace();
+    for line in ["report run.csv --html /dev/stdout", "sim scenario.toml --trace /dev/stdout"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        let mut command = program::command();
+        command.args(line.split(' ')).current_dir(scratch.path(".")).stdout(writer);
+        drop(reader);
+        assert_eq!(command.status().unwrap().code(), Some(0), "{line}");
+    }
+}

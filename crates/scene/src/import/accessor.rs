@@ -9,6 +9,9 @@ use super::json::item;
 use super::source::Source;
 use crate::limits::MAX_ELEMENTS;
 
+/// glTF's `componentType` for a 32-bit float.
+const FLOAT_CODE: u32 = 5126;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Component {
     I8,
@@ -28,7 +31,7 @@ impl Component {
             (5122, Self::I16),
             (5123, Self::U16),
             (5125, Self::U32),
-            (5126, Self::F32),
+            (FLOAT_CODE, Self::F32),
         ];
         known.into_iter().find(|&(number, _)| number == code).map(|(_, component)| component)
     }
@@ -101,8 +104,9 @@ impl Source<'_> {
             declared.count as u64,
             MAX_ELEMENTS as u64,
         )?;
-        let component =
-            Component::from_code(declared.component_type).ok_or_else(|| wrong("its component type is unknown"))?;
+        // A null accessor is an empty one, for which any type will do.
+        let code = if self.document.accessors.is_null(index) { FLOAT_CODE } else { declared.component_type };
+        let component = Component::from_code(code).ok_or_else(|| wrong("its component type is unknown"))?;
         let (count, width) = (declared.count, declared.shape.width());
         let size = width * component.size();
         let elements = |view: usize, offset: usize, count: usize, stride: usize, size: usize| {

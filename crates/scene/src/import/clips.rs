@@ -7,6 +7,7 @@ use glam::{DVec3, Vec3};
 
 use super::error::{Result, invalid};
 use super::json::item;
+use super::schema::Animation;
 use super::source::Source;
 use crate::model::Node;
 use crate::motion::clip::{Channel, Interpolation, Property};
@@ -21,7 +22,7 @@ pub(super) fn convert(
 ) -> Result<Vec<Asset<Clip>>> {
     let mut keys = Keys { source, known: HashMap::new() };
     let mut clips = Vec::new();
-    for index in 0..source.document.animations.len() {
+    for index in (0..source.document.animations.len()).filter(|&index| !source.document.animations.is_null(index)) {
         source.progress.check()?;
         let Some(animation) = source.optional("a clip", item(&source.document.animations, "animation", index))? else {
             continue;
@@ -42,23 +43,21 @@ pub(super) fn convert(
                 "weights" if targets > 0 => (Property::Weights, 1),
                 _ => continue,
             };
-            let sampler = item(&animation.samplers, "animation sampler", channel.sampler)?;
-            let (times, mut values) =
-                (keys.read(sampler.input, Use::Times)?, keys.read(sampler.output, Use::Values(numbers))?);
-            if times.is_empty() || values.is_empty() {
+            if animation.samplers.is_null(channel.sampler) {
                 continue;
             }
             let width = if property == Property::Weights { targets } else { numbers };
-            let per_key = if sampler.interpolation == Interpolation::CubicSpline { 3 * width } else { width };
-            if values.len() != times.len().saturating_mul(per_key) {
-                let detail = format!("it has {} numbers for {} keys of {per_key}", values.len(), times.len());
-                return Err(invalid(format!("sampler {} of animation {index}", channel.sampler), detail));
-            }
+            let sampled = keys.sampler(animation, channel.sampler, numbers, width);
+            let Some(Sampled { interpolation, times, mut values, per_key }) =
+                source.optional(format_args!("a part of animation {index}"), sampled)?.flatten()
+            else {
+                continue;
+            };
             if let Some(&shift) = shifts.get(&node).filter(|_| property == Property::Translation) {
                 source.spend(format_args!("animation {index}"), values.len(), size_of::<f32>())?;
                 values = shifted(&values, per_key, shift);
             }
-            channels.push(Channel { node, property, interpolation: sampler.interpolation, times, values, width });
+            channels.push(Channel { node, property, interpolation, times, values, width });
         }
         clips.push(Clip::new(animation.name.clone().unwrap_or_default(), nodes.id(), channels).into());
     }
@@ -85,14 +84,51 @@ enum Use {
 /// Reads each accessor once: all channels of a clip often share their times.
 struct Keys<'a> {
     source: &'a Source<'a>,
-    known: HashMap<(usize, Use), Arc<[f32]>>,
+    /// None for a broken one, which has had its warning.
+    known: HashMap<(usize, Use), Option<Arc<[f32]>>>,
+}
+
+/// A sampler's keys, checked against each other.
+struct Sampled {
+    interpolation: Interpolation,
+    times: Arc<[f32]>,
+    values: Arc<[f32]>,
+    per_key: usize,
 }
 
 impl Keys<'_> {
-    fn read(&mut self, index: usize, usage: Use) -> Result<Arc<[f32]>> {
+    /// None for a sampler with no keys. An element of its output has `numbers` numbers, and a value `width`.
+    fn sampler(
+        &mut self,
+        animation: &Animation,
+        index: usize,
+        numbers: usize,
+        width: usize,
+    ) -> Result<Option<Sampled>> {
+        let sampler = item(&animation.samplers, "animation sampler", index)?;
+        let Some(times) = self.read(sampler.input, Use::Times)? else { return Ok(None) };
+        let Some(values) = self.read(sampler.output, Use::Values(numbers))? else { return Ok(None) };
+        if times.is_empty() || values.is_empty() {
+            return Ok(None);
+        }
+        let per_key = if sampler.interpolation == Interpolation::CubicSpline { 3 * width } else { width };
+        if values.len() != times.len().saturating_mul(per_key) {
+            let detail = format!("it has {} numbers for {} keys of {per_key}", values.len(), times.len());
+            return Err(invalid(format!("its sampler {index}"), detail));
+        }
+        Ok(Some(Sampled { interpolation: sampler.interpolation, times, values, per_key }))
+    }
+
+    fn read(&mut self, index: usize, usage: Use) -> Result<Option<Arc<[f32]>>> {
         if let Some(numbers) = self.known.get(&(index, usage)) {
             return Ok(numbers.clone());
         }
+        let numbers = self.decode(index, usage);
+        self.known.insert((index, usage), numbers.as_ref().ok().cloned());
+        numbers.map(Some)
+    }
+
+    fn decode(&self, index: usize, usage: Use) -> Result<Arc<[f32]>> {
         let accessor = self.source.accessor(index)?;
         let numbers: Arc<[f32]> = match usage {
             Use::Values(3) => accessor.read_finite::<[f32; 3]>(self.source)?.as_flattened().into(),
@@ -102,7 +138,6 @@ impl Keys<'_> {
         if usage == Use::Times && !numbers.is_sorted() {
             return Err(accessor.invalid("the times of its keys go backwards"));
         }
-        self.known.insert((index, usage), numbers.clone());
         Ok(numbers)
     }
 }

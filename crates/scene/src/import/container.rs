@@ -98,14 +98,14 @@ fn check_preamble(preamble: Preamble) -> Result<BTreeSet<String>> {
     }
     let feature = |name: &str| FEATURES.iter().find(|(extension, ..)| *extension == name);
     let is_lacking = |name: &String| !SUPPORTED.contains(&name.as_str()) && !feature(name).is_some_and(|&(.., on)| on);
-    if let Some(extension) = preamble.extensions_required.into_iter().find(is_lacking) {
+    if let Some(extension) = preamble.extensions_required.into_iter().flatten().find(is_lacking) {
         return Err(match feature(&extension) {
             Some(&(_, feature, _)) => ImportError::Feature { extension, feature },
             None => ImportError::Extension(extension),
         });
     }
     within_limit("the number of nodes", preamble.nodes.unwrap_or_default().0, MAX_NODES as u64)?;
-    Ok(preamble.extensions_used.into_iter().filter(is_lacking).collect())
+    Ok(preamble.extensions_used.into_iter().flatten().filter(is_lacking).collect())
 }
 
 /// A GLB is a header of magic, version and length, and then chunks of length, kind and data.

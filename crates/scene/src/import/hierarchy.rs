@@ -39,7 +39,8 @@ impl Hierarchy {
 
 /// The nodes of the default scene, else of the first, else all.
 fn shown(document: &Document) -> Result<Vec<bool>> {
-    let mut pending = match document.scene.or((!document.scenes.is_empty()).then_some(0)) {
+    let mut scenes = document.scene.into_iter().chain(0..document.scenes.len());
+    let mut pending = match scenes.find(|&scene| !document.scenes.is_null(scene)) {
         Some(scene) => item(&document.scenes, "scene", scene)?.nodes.clone(),
         None => (0..document.nodes.len()).collect(),
     };

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use image::ImageFormat;
 
@@ -22,8 +24,27 @@ pub(super) type Textures = BTreeMap<Use, Asset<Texture>>;
 /// The bytes of a pixel with its mips: four, and a third more, rounded up.
 pub(super) const PIXEL_BYTES: usize = 6;
 
-/// The most threads that decode at once. Each holds a whole image, so more raise the peak of memory for little gain.
-const MAX_DECODERS: usize = 8;
+/// The most threads that decode beside the loads' own, in the whole process. Each holds a whole image, so more raise
+/// the peak of memory for little gain.
+const MAX_HELPERS: usize = 7;
+static HELPERS: AtomicUsize = AtomicUsize::new(0);
+
+/// The right to run one more decoding thread.
+struct HelperSlot<'a>(&'a AtomicUsize);
+
+impl<'a> HelperSlot<'a> {
+    fn take(taken: &'a AtomicUsize, most: usize) -> Option<Self> {
+        // One that is refused gives its count back as it is dropped.
+        let (before, slot) = (taken.fetch_add(1, Relaxed), Self(taken));
+        (before < most).then_some(slot)
+    }
+}
+
+impl Drop for HelperSlot<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
 
 /// An image whose size is known and allowed.
 struct Encoded<'a> {
@@ -88,17 +109,25 @@ impl<'a> Images<'a> {
     }
 }
 
-/// Decodes on all cores but one, which is left to a frame loop that may be running.
+/// Decodes on this thread and on the helpers that other loads leave free. One core is left to a frame loop.
 fn decode_all(images: Vec<Encoded<'_>>, progress: &Progress) -> Vec<(Use, Result<Asset<Texture>>)> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = (cores - 1).min(MAX_DECODERS).min(images.len());
+    let most = cores.saturating_sub(2).min(MAX_HELPERS);
+    let slots = (1..images.len()).map_while(|_| HelperSlot::take(&HELPERS, most));
     let queue = Mutex::new(images);
     let work = || -> Vec<_> {
         std::iter::from_fn(|| queue.lock().ok()?.pop()).map(|image| (image.usage, image.decode(progress))).collect()
     };
     std::thread::scope(|scope| {
         // Where a thread cannot start, the others do its share.
-        let others: Vec<_> = (1..threads).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, work)).collect();
+        let start = |slot| {
+            std::thread::Builder::new().name("decode".into()).spawn_scoped(scope, move || {
+                let _slot = slot;
+                progress.set_up_thread();
+                work()
+            })
+        };
+        let others: Vec<_> = slots.flat_map(start).collect();
         let mut outcomes = work();
         for other in others {
             outcomes.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
@@ -158,4 +187,19 @@ fn unusable(what: &str, detail: impl ToString) -> ImportError {
 
 fn damaged(what: &str, format: ImageFormat, error: image::ImageError) -> ImportError {
     unusable(what, format!("its {} data is damaged ({error})", format!("{format:?}").to_uppercase()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn loads_share_the_helpers_and_give_them_back() {
+        let taken = AtomicUsize::new(0);
+        let load = |wanted| (0..wanted).map_while(|_| HelperSlot::take(&taken, 7)).collect::<Vec<_>>();
+        let loads = [5, 5, 5].map(load);
+        assert_eq!(loads.each_ref().map(Vec::len), [5, 2, 0]);
+        drop(loads);
+        assert_eq!(load(9).len(), 7);
+    }
 }

@@ -1,6 +1,6 @@
 //! Lenient JSON. Exporters write `null`, `-1` and `[]` for what is absent, and leave broken items that nothing uses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
 use serde::de::{DeserializeOwned, Error};
@@ -34,16 +34,24 @@ const UNSIGNED_KEYS: [&str; 19] = [
 ];
 
 /// One of glTF's lists. An item that cannot be parsed is an error only to whoever asks for it by [`item`]; in the slice
-/// it is a default.
+/// it is a default. A `null` is the default to everyone.
 #[derive(Debug)]
 pub(super) struct List<T> {
     items: Vec<T>,
     faults: BTreeMap<usize, String>,
+    nulls: BTreeSet<usize>,
+}
+
+impl<T> List<T> {
+    /// For the kinds of item whose default is not the same as none.
+    pub(super) fn is_null(&self, index: usize) -> bool {
+        self.nulls.contains(&index)
+    }
 }
 
 impl<T> Default for List<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), faults: BTreeMap::new() }
+        Self { items: Vec::new(), faults: BTreeMap::new(), nulls: BTreeSet::new() }
     }
 }
 
@@ -63,7 +71,11 @@ impl<'de, T: DeserializeOwned + Default> Deserialize<'de> for List<T> {
         list.items.try_reserve_exact(raws.len()).map_err(D::Error::custom)?;
         for (index, raw) in raws.into_iter().enumerate() {
             list.items.push(parse(raw).unwrap_or_else(|fault| {
-                list.faults.insert(index, fault);
+                if raw.get() == "null" {
+                    list.nulls.insert(index);
+                } else {
+                    list.faults.insert(index, fault);
+                }
                 T::default()
             }));
         }

@@ -37,8 +37,11 @@ pub(super) fn convert(
         let rest = NodePose { transform, weights: Vec::new() };
         let mut node = Node { name: given.name.clone(), parent: hierarchy.parents[index], rest, ..Node::default() };
         node.is_hidden = given.extensions.visibility.visible == Some(false);
-        if let Some(lit) = given.extensions.punctual.light.filter(|_| hierarchy.is_shown[index]) {
-            node.light = Some(light(item(&document.extensions.punctual.lights, "light", lit)?, lit)?);
+        let lights = &document.extensions.punctual.lights;
+        if let Some(lit) =
+            given.extensions.punctual.light.filter(|&lit| hierarchy.is_shown[index] && !lights.is_null(lit))
+        {
+            node.light = Some(light(item(lights, "light", lit)?, lit)?);
         }
         if let Some((&mesh, drawable)) =
             given.mesh.filter(|_| hierarchy.is_shown[index]).and_then(|mesh| drawables.get_key_value(&mesh))
@@ -50,7 +53,7 @@ pub(super) fn convert(
             let weights = if given.weights.is_empty() { &document.meshes[mesh].weights } else { &given.weights };
             let finite = |target| weights.get(target).copied().filter(|weight: &f32| weight.is_finite()).unwrap_or(0.0);
             node.rest.weights = (0..targets).map(finite).collect();
-            if let Some(skin) = given.skin.filter(|_| joints > 0) {
+            if let Some(skin) = given.skin.filter(|&skin| joints > 0 && !document.skins.is_null(skin)) {
                 let count = item(&document.skins, "skin", skin)?.joints.len();
                 if joints > count {
                     return Err(invalid(what, format!("its mesh uses {joints} joints, and its skin has {count}")));

@@ -31,8 +31,8 @@ struct Vertices<'a> {
     attributes: &'a Attributes,
     unpacked: Unpacked<'a>,
     count: usize,
-    /// The vertices in use, where the indices are too few to use all. Some exporters give every primitive of a file
-    /// the same accessors, and a whole copy for each would be quadratic.
+    /// The vertices in use, where the indices do not name all. Some exporters give every primitive of a file the same
+    /// accessors, and a whole copy for each would be quadratic. A stray vertex would also skew simplification.
     subset: Option<Vec<u32>>,
 }
 
@@ -123,7 +123,12 @@ impl Vertices<'_> {
         if let Some(&index) = indices.iter().find(|&&index| index as usize >= self.count) {
             return Err(MeshError::Index { index, vertices: self.count });
         }
-        if indices.len() < self.count {
+        let names_all = indices.len() >= self.count && {
+            let mut is_named = vec![false; self.count];
+            indices.iter().for_each(|&index| is_named[index as usize] = true);
+            !is_named.contains(&false)
+        };
+        if !names_all {
             let mut used = indices.clone();
             used.sort_unstable();
             used.dedup();

@@ -16,12 +16,24 @@ struct State {
     done: AtomicU64,
     total: AtomicU64,
     is_cancelled: AtomicBool,
+    thread_setup: Option<fn()>,
 }
 
 impl Progress {
     /// For a load that has not started.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The same, for a load whose extra decoding threads each call `setup` first, such as to lower their priority.
+    pub fn with_thread_setup(setup: fn()) -> Self {
+        Self(Arc::new(State { thread_setup: Some(setup), ..State::default() }))
+    }
+
+    pub(super) fn set_up_thread(&self) {
+        if let Some(setup) = self.0.thread_setup {
+            setup();
+        }
     }
 
     /// The share that is done. It is 0 while the files are read, never falls, and is 1 once the model is whole.

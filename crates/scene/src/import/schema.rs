@@ -37,9 +37,9 @@ lenient! {
     Preamble {
         asset: Option<AssetInfo>,
         #[serde(deserialize_with = "or_absent")]
-        extensions_used: Vec<String>,
+        extensions_used: Vec<Option<String>>,
         #[serde(deserialize_with = "or_absent")]
-        extensions_required: Vec<String>,
+        extensions_required: Vec<Option<String>>,
         nodes: Option<Counted>,
     }
     NamedFiles {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use steadyframe_core::Span;
 use steadyframe_scene::glam::{DAffine3, DMat4, DQuat, DVec3, Mat4, Quat, Vec3};
-use steadyframe_scene::{Model, Playback, Scene, Transform};
+use steadyframe_scene::{Mesh, MeshData, Model, MorphTarget, Playback, Scene, Transform};
 
 use crate::support::{F32, Gltf, U8, assert_near, spawned};
 
@@ -123,4 +123,67 @@ fn what_cannot_be_seen_is_left_out_of_the_fit() {
     }
     let flattened = with_nodes(json!([{"mesh": 0}, {"mesh": 0, "translation": [9, 0, 0], "scale": [1, 1, 0]}]));
     assert_eq!(flattened.load().unwrap().bounds().max.x, 10.0);
+}
+
+#[track_caller]
+fn assert_is_the_triangles_box(gltf: &Gltf) {
+    let bounds = gltf.load().unwrap().bounds();
+    assert_eq!((bounds.min, bounds.max), (Vec3::ZERO, Vec3::new(1.0, 1.0, 0.0)));
+}
+
+#[test]
+fn vertices_that_draw_nothing_are_neither_bounded_nor_checked() {
+    let far = [1e6, 2e6, 3e6].map(|x| Vec3::X * x);
+    let cases: [([Vec3; 3], &[u16]); 6] = [
+        (far, &[0, 1, 2, 0, 1, 2]),
+        ([Vec3::NAN; 3], &[0, 1, 2, 0, 1, 2]),
+        ([Vec3::NAN; 3], &[0, 1, 2, 3, 3, 3]),
+        (far, &[0, 1, 2, 2, 3, 3]),
+        (far, &[0, 1, 2, 3, 4, 5]),
+        ([far[0]; 3], &[0, 1, 2, 3, 4, 5]),
+    ];
+    for (strays, indices) in cases {
+        let positions = [[Vec3::ZERO, Vec3::X, Vec3::Y], strays].concat();
+        let mut gltf = Gltf::with_positions(bytemuck::cast_slice(&positions));
+        gltf.indices(indices);
+        assert_is_the_triangles_box(&gltf);
+        let (indices, normals) = (indices.iter().map(|&index| index.into()).collect(), vec![Vec3::Z; 6]);
+        let mesh = Mesh::new(MeshData { positions, indices, normals, ..MeshData::default() }).unwrap();
+        assert!(mesh.bounds().max.x == 1.0 && mesh.positions.iter().all(|position| position.is_finite()));
+    }
+}
+
+#[test]
+fn a_collapsed_triangle_that_a_morph_opens_is_bounded() {
+    let opened = MorphTarget { positions: vec![Vec3::ZERO, Vec3::X, Vec3::Y], ..MorphTarget::default() };
+    let data = MeshData {
+        positions: vec![Vec3::ONE; 3],
+        indices: vec![0, 1, 2],
+        morph_targets: vec![opened],
+        ..MeshData::default()
+    };
+    assert!(Mesh::new(data).unwrap().bounds().contains(Vec3::ONE));
+}
+
+#[test]
+fn a_far_speck_is_left_out_of_the_fit_and_a_wide_field_of_specks_is_not() {
+    for (y, scale) in [(-1e4, 0.001), (-300.0, 0.01), (1e6, 0.9)] {
+        let speck = json!({"mesh": 0, "translation": [0, y, 0], "scale": [scale, scale, scale]});
+        assert_is_the_triangles_box(&with_nodes(json!([speck, {"mesh": 0}])));
+    }
+    let field = (0..400).map(|index| [index % 20 * 200, index / 20 * 200, 0]).chain([[-9_000_000, 0, 0]]);
+    let model = with_nodes(field.map(|at| json!({"mesh": 0, "translation": at})).collect()).load().unwrap();
+    assert_eq!((model.bounds().min, model.bounds().max), (Vec3::ZERO, Vec3::new(3801.0, 3801.0, 0.0)));
+}
+
+#[test]
+fn a_fully_transparent_part_is_left_out_of_the_fit_unless_it_is_all() {
+    for mode in ["BLEND", "MASK"] {
+        let mut gltf = with_nodes(json!([{"mesh": 0}, {"mesh": 1, "translation": [50, 0, 0]}]));
+        gltf.push("materials", json!({"alphaMode": mode, "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0]}}));
+        gltf.push("meshes", json!({"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}));
+        assert_is_the_triangles_box(&gltf);
+        gltf.json["nodes"] = json!([{"mesh": 1}]);
+        assert_is_the_triangles_box(&gltf);
+    }
 }

@@ -172,3 +172,32 @@ fn a_map_that_leads_nowhere_costs_only_itself() {
         &["texture 7", "image 9", "sampler 5", "only relative paths"],
     );
 }
+
+#[test]
+fn a_null_item_is_a_default_or_nothing() {
+    let warnings = warnings_after(|gltf| {
+        set(&mut gltf.json, "materials animations skins extensionsUsed extensionsRequired", &json!([null]));
+        gltf.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [null]}});
+        gltf.primitive()["material"] = 0.into();
+        gltf.primitive()["attributes"]["NORMAL"] = gltf.push("accessors", Value::Null).into();
+        let (mesh, node) = (gltf.push("meshes", Value::Null), gltf.push("nodes", Value::Null));
+        let holder = gltf.push("nodes", json!({"mesh": mesh, "extensions": {"KHR_lights_punctual": {"light": 0}}}));
+        gltf.json["scenes"] = json!([null, {"nodes": [0, node, holder]}]);
+        assert!(gltf.load().unwrap().clips().is_empty() && gltf.scene().lights().is_empty());
+    });
+    assert_eq!(warnings, "");
+}
+
+#[test]
+fn a_broken_channel_costs_only_itself() {
+    let warnings = warnings_after(|gltf| {
+        gltf.animation("scale", "STEP", &[1.0, 0.0], &[Vec3::ONE; 2]);
+        gltf.animation("scale", "CUBICSPLINE", &[0.0], &[Vec3::ONE]);
+        gltf.animation("scale", "STEP", &[0.0], &[Vec3::NAN]);
+        gltf.animation("scale", "STEP", &[0.0], &[Vec3::ONE]);
+        let buffer = gltf.push("buffers", json!({"uri": "walk.bin", "byteLength": 4096}));
+        gltf.json["bufferViews"].as_array_mut().unwrap().last_mut().unwrap()["buffer"] = buffer.into();
+    });
+    assert_eq!(warnings.lines().count(), 4, "{warnings}");
+    assert_says(&warnings, &["animation 0", "backwards", "3 numbers for 1 keys", "animation 2", "walk.bin"]);
+}

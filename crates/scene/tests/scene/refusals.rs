@@ -91,8 +91,6 @@ fn data_that_contradicts_itself() {
     assert_says(&refusal(|gltf| gltf.indices(&[0, 1, 3])), &["primitive 0 of mesh 0", "index 3"]);
     assert_says(&refusal(|gltf| gltf.json["accessors"][0]["count"] = 4.into()), &["accessor 0", "past buffer view 0"]);
     assert_says(&refusal(|gltf| _ = gltf.attribute("POSITION", "VEC3", F32, &[[f32::NAN; 3]; 3])), &["finite"]);
-    assert_says(&refusal(|gltf| gltf.animation("scale", "STEP", &[1.0, 0.0], &[[1f32; 3]; 2])), &["backwards"]);
-    assert_says(&refusal(|gltf| gltf.animation("scale", "CUBICSPLINE", &[0.0], &[[1f32; 3]])), &["animation 0"]);
     let unknown_joint = refusal(|gltf| {
         gltf.attribute("JOINTS_0", "VEC4", U8, &[[1u8; 4]; 3]);
         gltf.attribute("WEIGHTS_0", "VEC4", F32, &[[0.25f32; 4]; 3]);

@@ -46,7 +46,7 @@ impl OutputFile {
         let mut out = BufWriter::new(&output.file);
         let written = write(&mut out).and_then(|()| out.flush());
         drop(out);
-        written.and_then(|()| output.finish()).map_err(|error| Cause::Write(error).of(path))
+        unless_reader_left(written).and_then(|()| output.finish()).map_err(|error| Cause::Write(error).of(path))
     }
 
     pub(crate) fn create(path: &Path, kind: OutputKind) -> Result<Self, TraceError> {
@@ -121,6 +121,11 @@ pub fn check_writable(place: &Place) -> Result<(), Cause> {
         Place::Stream(_) | Place::Redirected(_) => Ok(()),
     };
     outcome.map_err(Cause::Write)
+}
+
+/// A pipe whose reader has left, as `head` does, has taken all that was wanted.
+pub(crate) fn unless_reader_left(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 fn open_existing(path: &Path) -> io::Result<File> {

@@ -9,6 +9,7 @@ use std::io::Read;
 use std::path::Path;
 
 pub use self::file::OutputFile;
+pub(crate) use self::file::unless_reader_left;
 use self::place::{Place, is_same_file};
 use crate::row::SIGNATURE;
 use crate::{Cause, TraceError};

@@ -32,7 +32,7 @@ pub fn rows(path: &Path) -> Vec<Row> {
     TraceReader::open(path).into_iter().flatten().flatten().collect()
 }
 
-fn drawn(trace: &Path) -> usize {
+pub fn drawn(trace: &Path) -> usize {
     rows(trace).iter().filter(|row| row.pixels.is_some()).count()
 }
 
@@ -176,8 +176,9 @@ fn a_bad_model_exits_2_and_names_the_file_and_the_cause() {
         view(folder.path(), name).assert_fails(2, &[name, cause]);
     }
     view(folder.path(), "nowhere.glb").assert_fails(2, &["nowhere.glb", "Check the path"]);
-    view(folder.path(), "--host headless --load empty.glb --load-at 0 --seconds 600")
-        .assert_fails(2, &["empty.glb", "empty"]);
+    let run = view(folder.path(), "--host headless --load empty.glb --load-at 0 --seconds 600");
+    run.assert_fails(2, &["empty.glb", "empty"]);
+    assert!(!run.stderr.contains("ended before"), "{run:#?}");
 }
 
 #[test]
@@ -218,6 +219,7 @@ fn check_gives_a_verdict_on_each_point_and_says_that_there_was_no_headset() {
     assert_eq!(run.status, 0, "{run:#?}");
     for words in [
         "says nothing of a headset",
+        "pass     connection",
         "pass     clock bases",
         "pass     revisions",
         "FAIL     skips  ",

@@ -153,3 +153,22 @@ fn a_destroyed_window_a_cut_connection_or_a_killed_server_exits_3_with_a_summary
         loses_its_window("xvfb", flags, |xvfb| xvfb.signal("KILL"));
     }
 }
+
+#[test]
+#[ignore = "needs Xvfb"]
+fn a_stopped_server_is_logged_and_ctrl_c_or_the_duration_then_exits_3() {
+    let (folder, xvfb) = (tempfile::tempdir().unwrap(), Desktop::start("xvfb"));
+    let (trace, start) =
+        (folder.path().join("run.csv"), |args: &str| xvfb.spawn(alone(folder.path()).args(args.split(' '))));
+    let mut drawing = start("view --host window --size 64x64 --trace run.csv");
+    drawing.wait_until("it draws", |_| drawn(&trace) >= 5);
+    xvfb.signal("STOP");
+    let starting = start("view --size 64x64 --seconds 1");
+    drawing.wait_for_line("the window has not answered");
+    drawing.interrupt();
+    for log in [drawing, starting].map(|viewer| viewer.expect_exit(3)) {
+        assert!(log.contains("the window has not answered") && log.contains("still does not answer"), "{log}");
+    }
+    assert!(drawn(&trace) >= 5);
+    xvfb.signal("CONT");
+}
