@@ -73,7 +73,10 @@ impl Case<'_> {
             Fault::WrongPoseTime => self.wrong_pose_time(),
             Fault::Unexplained => self.unexplained(),
         };
-        words.evidence = format!("{} {}", words.evidence, self.harm());
+        // Wrong pose times harm every frame that the evidence counts, and not only the blamed ones.
+        if fault != Fault::WrongPoseTime {
+            words.evidence = format!("{} {}", words.evidence, self.harm());
+        }
         if let Some(interval) = self.interval_s {
             words.title += &format!(", every {interval:.1} s");
             words.evidence += &format!(" The hitches come regularly, every {interval:.1} s.");
@@ -304,12 +307,12 @@ impl Case<'_> {
         });
         let evidence = format!(
             "The program makes a frame every {}, almost without change. That is no whole number of refreshes, so some \
-             frames stay on the display longer than others. A frame cap or the CPU sets this rate: a capture counts a \
-             cap's sleep as CPU time, and cannot tell which.",
+             frames stay on the display longer than others, or are never shown. A frame cap or the CPU sets this rate: \
+             a capture counts a cap's sleep as CPU time, and cannot tell which.",
             millis(interval)
         );
         let advice = "Cap the rate at the display's, or at a half or a third of it, or turn on variable refresh. If there \
-                      is no cap, cut the CPU's time for a frame.";
+                      is no cap and the rate is too low, cut the CPU's time for a frame.";
         words("The frame rate does not divide the refresh rate", evidence, advice)
     }
 
