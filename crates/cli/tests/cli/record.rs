@@ -1,5 +1,5 @@
 //! `record`, around a shell and around Khronos's `hello_xr` on Monado.
-#![cfg(unix)]
+#![cfg(target_os = "linux")]
 
 use std::io::PipeWriter;
 use std::path::{Path, PathBuf};
@@ -17,6 +17,13 @@ fn record_script(scratch: &Scratch, switches: &str, script: &str) -> Run {
     let mut command = program::command();
     command.arg("record").args(switches.split(' ')).args(["--", "sh", "-c", script]);
     program::finish(command.current_dir(scratch.path("")).env("XDG_DATA_DIRS", "/mine"))
+}
+
+/// The program as a terminal starts it. Tests that run in the background inherit an ignored Ctrl-C, and so would it.
+fn interruptible() -> Command {
+    let mut command = Command::new("env");
+    command.arg("--default-signal=INT").arg(program::command().get_program());
+    command
 }
 
 #[test]
@@ -53,8 +60,7 @@ fn a_trace_that_would_destroy_a_file_is_refused_before_the_program_starts() {
 #[test]
 fn ctrl_c_reaches_the_program_and_record_waits_for_it() {
     let script = "trap 'exit 5' INT; echo ready; while :; do sleep 0.05; done";
-    let mut client =
-        Client::spawn(program::command().args(["record", "--trace", "/dev/null", "--", "sh", "-c", script]));
+    let mut client = Client::spawn(interruptible().args(["record", "--trace", "/dev/null", "--", "sh", "-c", script]));
     client.wait_for_line("ready");
     client.interrupt();
     client.expect_exit(5);
@@ -70,7 +76,7 @@ struct Hello {
 impl Hello {
     fn start(monado: &Monado, client: &Command, switches: &[&str]) -> Self {
         let trace = monado.folder().join("hello.csv");
-        let mut command = program::command();
+        let mut command = interruptible();
         command.args(["record", "--trace"]).arg(&trace).args(switches).arg("--").arg(client.get_program());
         command.args(client.get_args()).args(["-g", "Vulkan2"]);
         command.envs(client.get_envs().filter_map(|(name, value)| Some((name, value?))));
