@@ -105,7 +105,13 @@ impl RuntimeSchedule {
         if !context.can_land {
             // Waiting moves only an adaptive wake-up. A fixed one gives the frame the same time whatever we do.
             let waits = self.wake.is_adaptive() && context.settings.wait == LatchWait::Auto;
-            return if waits { self.room(context).aim(predicted, due) } else { Placement::at_once(predicted, due) };
+            // Such a program's pose ages while it waits, and a long wait runs close to the next wake-up. So it gets only
+            // the room that it needs.
+            let mut lean = *context;
+            for cost in [&mut lean.forecast.before_latch, &mut lean.forecast.after_latch] {
+                cost.wanted = cost.needed;
+            }
+            return if waits { self.room(&lean).aim(predicted, due) } else { Placement::at_once(predicted, due) };
         }
         if self.wake.is_adaptive() {
             return self.place_adaptive(context, predicted, due);
