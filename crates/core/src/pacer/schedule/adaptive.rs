@@ -13,6 +13,8 @@ use crate::{Instant, Span};
 const RAISING_MARGIN: f64 = 0.5;
 /// The share of the runtime's margin that a latch may leave for the GPU's noise. The rest is what raises the average.
 const MOST_FOR_GPU: f64 = 0.8;
+/// The deviations that a wait for the CPU's noise adds to the room that it needs.
+const CPU_PADDING: f64 = 0.3;
 /// Pixels are given up only for noise of this many times the margin, since an unpublished margin is assumed at its least.
 const PIXEL_TOLERANCE: f64 = 1.4;
 
@@ -28,7 +30,10 @@ pub struct Room<'a> {
 impl Room<'_> {
     /// The waits for a frame that is due at `due`. A calm load gets none.
     pub fn aim(&self, posed: Instant, due: Instant) -> Placement {
-        let Context { now, forecast, .. } = *self.context;
+        let Context { now, mut forecast, .. } = *self.context;
+        // Room for one past spike on the thread would put every frame close to the deadline while the average rises.
+        let Cost { needed, wanted, deviation, .. } = forecast.before_latch;
+        forecast.before_latch.wanted = wanted.min(needed + deviation.mul_f64(CPU_PADDING));
         let (cpu, gpu) = (forecast.before_latch, forecast.after_latch);
         let mut placement = Placement { margin: self.margin, ..Placement::at_once(posed, due) };
         let whole = forecast.whole();
