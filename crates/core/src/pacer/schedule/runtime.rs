@@ -103,15 +103,7 @@ impl RuntimeSchedule {
             return Placement::at_once(predicted, due);
         }
         if !context.can_land {
-            // Waiting moves only an adaptive wake-up. A fixed one gives the frame the same time whatever we do.
-            let waits = self.wake.is_adaptive() && context.settings.wait == LatchWait::Auto;
-            // Such a program's pose ages while it waits, and a long wait runs close to the next wake-up. So it gets only
-            // the room that it needs.
-            let mut lean = *context;
-            for cost in [&mut lean.forecast.before_latch, &mut lean.forecast.after_latch] {
-                cost.wanted = cost.needed;
-            }
-            return if waits { self.room(&lean).aim(predicted, due) } else { Placement::at_once(predicted, due) };
+            return self.place_without_landing(context, predicted, due);
         }
         if self.wake.is_adaptive() {
             return self.place_adaptive(context, predicted, due);
@@ -126,6 +118,20 @@ impl RuntimeSchedule {
         }
         let posed = self.grid.refresh(context, predicted, window);
         self.grid.aim(context, posed, window, posed == predicted || self.traits.holds_early_frames)
+    }
+
+    /// For a program that poses for the runtime's own prediction, whatever the plan says.
+    fn place_without_landing(&self, context: &Context, predicted: Instant, due: Instant) -> Placement {
+        // Waiting moves only an adaptive wake-up. A fixed one gives the frame the same time whatever we do.
+        if !self.wake.is_adaptive() || context.settings.wait != LatchWait::Auto {
+            return Placement::at_once(predicted, due);
+        }
+        // Its pose ages during the wait, so it gets only the room that it needs.
+        let mut lean = *context;
+        for cost in [&mut lean.forecast.before_latch, &mut lean.forecast.after_latch] {
+            cost.wanted = cost.needed;
+        }
+        self.room(&lean).aim(predicted, due)
     }
 
     fn place_adaptive(&mut self, context: &Context, predicted: Instant, due: Instant) -> Placement {
@@ -159,7 +165,7 @@ impl RuntimeSchedule {
                 let is_ending = self.lands_until - context.now < context.slot * RAISING_FRAMES;
                 // The end of a landed frame can block, so its wait stops sooner.
                 let room = Room { longest_wait: room.longest_wait - guard(period), ..room };
-                let latch_at = room.aim(posed, due).latch_at.filter(|_| is_ending);
+                let latch_at = if is_ending { room.aim(posed, due).latch_at } else { None };
                 Placement { latch_at, margin: room.margin + period, ..Placement::at_once(posed, due) }
             }
             _ => {
@@ -197,7 +203,7 @@ impl RuntimeSchedule {
         self.share.read(now, metrics);
     }
 
-    /// A skip or a throttle while the costs are steady and fit means that the GPU has less time for us than it seems.
+    /// Learns from skips. One after a wait widens the wake guard, and one while the costs fit lowers our share of the GPU.
     fn watch_for_lost_refreshes(&mut self, context: &Context, frame: &Situation) {
         let Some(last) = context.last else { return };
         let spacing = (frame.reading.predicted - last.predicted).whole(context.period);

@@ -7,8 +7,8 @@ use super::{Context, Planned};
 use crate::pacer::load::Forecast;
 use crate::{Instant, Span};
 
-/// The guard to start with, as a share of the period. Where no landing is possible, waiting is all that there is, so it
-/// goes closer.
+/// The guard to start with, as a share of the period. On a runtime that does not hold early frames, waiting is the only
+/// way to keep a margin, so the guard is smaller.
 const WITH_LANDING: f64 = 0.12;
 const WITHOUT_LANDING: f64 = 0.04;
 /// Each skip that a wait caused adds this share of a period, and one step is taken back after each quiet spell.
@@ -25,8 +25,8 @@ pub struct WakeGuard {
 }
 
 impl WakeGuard {
-    pub fn get(&self, period: Span, can_land: bool) -> Span {
-        let first = if can_land { WITH_LANDING } else { WITHOUT_LANDING };
+    pub fn get(&self, period: Span, holds_early_frames: bool) -> Span {
+        let first = if holds_early_frames { WITH_LANDING } else { WITHOUT_LANDING };
         period.mul_f64(first + STEP * f64::from(self.steps))
     }
 
