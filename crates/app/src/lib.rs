@@ -21,67 +21,12 @@
 //!
 //! With a renderer of your own, take `steadyframe-core` and one host in place of this crate.
 
-mod app;
-mod background;
-mod callbacks;
-mod error;
-mod extension;
-mod fixed;
-mod frame;
-mod grab;
-mod hosts;
-mod input;
-mod jobs;
-mod late;
-mod options;
-mod running;
-#[cfg(feature = "scripts")]
-mod script;
-mod space;
-mod streaming;
-#[cfg(feature = "terminal")]
-mod terminal;
-
-pub use app::{App, HostInfo};
-#[cfg(feature = "egui")]
-pub use egui;
-pub use error::{AnyError, Error, Result};
-pub use extension::{Extension, Subscription};
-pub use fixed::{FixedTime, Interpolated};
-pub use grab::Grabbable;
-#[cfg(feature = "window")]
-pub use hosts::Overlay;
-pub use hosts::{GpuHost, Timeline};
-pub use input::Input;
-#[cfg(feature = "window")]
-pub use input::{Mouse, Switches};
-pub use late::LateInput;
-pub use options::{HostChoice, Options};
-pub use running::{Running, Turn};
-#[cfg(feature = "scripts")]
-pub use script::{Script, ScriptError};
-#[cfg(feature = "openxr")]
-pub use steadyframe_openxr as openxr;
-#[cfg(all(feature = "visionos", target_os = "visionos"))]
-pub use steadyframe_visionos as visionos;
-pub use streaming::{Streamed, Streaming, StreamingStatus};
-#[cfg(feature = "window")]
-pub use winit;
-pub use {
-    glam, steadyframe_core as core, steadyframe_gpu as gpu, steadyframe_render as render, steadyframe_scene as scene,
-    wgpu,
-};
+pub use steadyframe_engine::*;
+pub use steadyframe_kit as kit;
+#[cfg(feature = "splats")]
+pub use steadyframe_splats as splats;
 
 /// What most apps need.
 pub mod prelude {
-    pub use glam::{Quat, Vec2, Vec3};
-    pub use steadyframe_core::{Event, FixedStep, FrameTime, JobStep, Lifecycle, Side, Span};
-    pub use steadyframe_scene::{
-        Asset, CameraPath, Drawable, Easing, Entity, Key, Material, Mesh, Model, Playback, Ray, Repeat, Scene,
-        Transform, TransformTrack, Waypoint,
-    };
-    #[cfg(feature = "window")]
-    pub use winit::{event::MouseButton, keyboard::KeyCode};
-
-    pub use crate::{App, Extension, Grabbable, HostChoice, Interpolated, Streamed};
+    pub use steadyframe_engine::prelude::*;
 }

@@ -54,7 +54,7 @@ pub struct StreamingStatus {
 /// An extension that keeps the nearest [`Streamed`] models loaded.
 ///
 /// ```
-/// # use steadyframe::{Streaming, prelude::*};
+/// # use steadyframe_engine::{Streaming, prelude::*};
 /// let mut app = App::new("Town");
 /// for block in 0..100 {
 ///     let place = Transform::from_xyz(0.0, 0.0, -20.0 * block as f32);

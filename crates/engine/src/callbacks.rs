@@ -41,7 +41,7 @@ impl App {
     /// Calls `system` in each frame for every entity that has the components in `Q`.
     ///
     /// ```
-    /// # use steadyframe::prelude::*;
+    /// # use steadyframe_engine::prelude::*;
     /// struct Velocity(Vec3);
     ///
     /// App::new("Drift").add_system::<(&mut Transform, &Velocity)>(|(transform, velocity), time| {

@@ -1,0 +1,66 @@
+//! [`App`] and its hosts. Apps name the `steadyframe` crate, which adds the extensions that are built on this one.
+
+mod app;
+mod background;
+mod callbacks;
+mod error;
+mod extension;
+mod fixed;
+mod frame;
+mod grab;
+mod hosts;
+mod input;
+mod jobs;
+mod late;
+mod options;
+mod running;
+#[cfg(feature = "scripts")]
+mod script;
+mod space;
+mod streaming;
+#[cfg(feature = "terminal")]
+mod terminal;
+
+pub use app::{App, HostInfo};
+#[cfg(feature = "egui")]
+pub use egui;
+pub use error::{AnyError, Error, Result};
+pub use extension::{Extension, Subscription};
+pub use fixed::{FixedTime, Interpolated};
+pub use grab::Grabbable;
+#[cfg(feature = "window")]
+pub use hosts::Overlay;
+pub use hosts::{GpuHost, Timeline};
+pub use input::Input;
+#[cfg(feature = "window")]
+pub use input::{Mouse, Switches};
+pub use late::LateInput;
+pub use options::{HostChoice, Options};
+pub use running::{Running, Turn};
+#[cfg(feature = "scripts")]
+pub use script::{Script, ScriptError};
+#[cfg(feature = "openxr")]
+pub use steadyframe_openxr as openxr;
+#[cfg(all(feature = "visionos", target_os = "visionos"))]
+pub use steadyframe_visionos as visionos;
+pub use streaming::{Streamed, Streaming, StreamingStatus};
+#[cfg(feature = "window")]
+pub use winit;
+pub use {
+    glam, steadyframe_core as core, steadyframe_gpu as gpu, steadyframe_render as render, steadyframe_scene as scene,
+    wgpu,
+};
+
+/// What most apps need.
+pub mod prelude {
+    pub use glam::{Quat, Vec2, Vec3};
+    pub use steadyframe_core::{Event, FixedStep, FrameTime, JobStep, Lifecycle, Side, Span};
+    pub use steadyframe_scene::{
+        Asset, CameraPath, Drawable, Easing, Entity, Key, Material, Mesh, Model, Playback, Ray, Repeat, Scene,
+        Transform, TransformTrack, Waypoint,
+    };
+    #[cfg(feature = "window")]
+    pub use winit::{event::MouseButton, keyboard::KeyCode};
+
+    pub use crate::{App, Extension, Grabbable, HostChoice, Interpolated, Streamed};
+}

@@ -1,0 +1,1 @@
+//! Text, panels, lines, locomotion and sound, as extensions of an `App`.

@@ -1,0 +1,1 @@
+//! Gaussian splats: their files, their sort and their pass.
