@@ -22,7 +22,7 @@ pub const BOTH_EYES: Option<NonZeroU32> = NonZeroU32::new(0b11);
 bitflags::bitflags! {
     /// The shaders' `#ifdef` lines use these names.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    pub struct Flags: u64 {
+    pub struct Flags: u128 {
         // What a mesh's vertex buffer holds.
         const HAS_NORMALS = 1;
         const HAS_TANGENTS = 1 << 1;
@@ -53,8 +53,8 @@ bitflags::bitflags! {
         // It has no maps, so its values are in each instance's record, and other such materials share its draw.
         const PLAIN = 1 << 41;
         // These two sort last, so that what discards is drawn after what does not.
-        const MASK = 1 << 62;
-        const BLEND = 1 << 63;
+        const MASK = 1 << 120;
+        const BLEND = 1 << 121;
         // What the settings ask for.
         const MULTIVIEW = 1 << 24;
         const MOTION = 1 << 25;

@@ -42,7 +42,10 @@ pub use environment::{Environment, EnvironmentError, EnvironmentLight};
 pub use flat::Instance;
 pub use import::{ImportError, ModelError, Progress};
 pub use light::{Light, LightKind, PlacedLight};
-pub use material::{AlphaMode, Filter, Material, Sampler, TextureMap, Wrap};
+pub use material::{
+    AlphaMode, Anisotropy, Clearcoat, DiffuseTransmission, Filter, Height, Iridescence, Material, Sampler, Sheen,
+    Specular, TextureMap, Transmission, Volume, Wrap,
+};
 pub use mesh::{Mesh, MeshData, MeshError, MorphTarget, Topology};
 pub use model::Model;
 pub use motion::{CameraPath, Clip, Easing, Key, Playback, Repeat, Tour, TourPhase, TransformTrack, Waypoint};

@@ -31,10 +31,13 @@ macro_rules! source {
 pub(crate) use source;
 
 /// What shaders can import. Each comes after those that it imports.
-const MODULES: [Source<'_>; 5] = [
+const MODULES: &[Source<'_>] = &[
     source!("camera.wgsl"),
     source!("material.wgsl"),
     source!("vertex.wgsl"),
+    source!("environment.wgsl"),
+    source!("brdf.wgsl"),
+    source!("gltf_surface.wgsl"),
     source!("lighting.wgsl"),
     source!("picture.wgsl"),
 ];
@@ -62,7 +65,7 @@ impl Compiler {
     /// The variant of `source` in which the names of `flags` are defined. An error gives its file and line.
     pub fn compose(&mut self, source: Source<'_>, flags: Flags) -> Result<naga::Module, String> {
         let composer = &mut self.composer;
-        for Source { path: file_path, text: source } in MODULES.into_iter().skip(composer.module_sets.len()) {
+        for Source { path: file_path, text: source } in MODULES.iter().copied().skip(composer.module_sets.len()) {
             let added =
                 composer.add_composable_module(ComposableModuleDescriptor { source, file_path, ..Default::default() });
             added.map(drop).map_err(|error| error.emit_to_string(composer))?;

@@ -21,7 +21,7 @@ struct Corner {
         vec3f(p.x, 1.0, -p.y), vec3f(p.x, -1.0, p.y),
         vec3f(p.x, p.y, 1.0), vec3f(-p.x, p.y, -1.0),
     );
-    // The inverse of the blur in `environment_light`.
+    // The inverse of the blur in `radiance` of `environment.wgsl`.
     let roughness = 1.0 - sqrt(saturate(1.0 - f32((job >> 4u) & 15u) / f32(job >> 8u)));
     return Corner(vec4f(p, 0.0, 1.0), faces[job & 15u], roughness);
 }

@@ -67,6 +67,7 @@ pub(super) fn convert(
         },
         double_sided: given.double_sided,
         unlit: given.extensions.unlit.is_some(),
+        ..Material::default()
     };
     // The factor is usually white, and without its map the whole surface would glow.
     if material.emissive_map.is_none() && slots(given)[4].is_some_and(|(info, _)| info.index.is_some()) {

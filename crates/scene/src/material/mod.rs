@@ -1,10 +1,17 @@
 //! glTF's metallic-roughness material.
 
+mod extensions;
+
 use glam::{Affine2, Vec3, Vec4};
 
+pub use self::extensions::{
+    Anisotropy, Clearcoat, DiffuseTransmission, Height, Iridescence, Sheen, Specular, Transmission, Volume,
+};
 use crate::{Asset, Texture};
 
 /// How a surface looks. Colours are linear. Each factor multiplies its map.
+///
+/// An optional part costs nothing while it is `None`. Once it is there, its values can change in every frame.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
     /// RGBA. Vertex colours multiply it too.
@@ -35,6 +42,28 @@ pub struct Material {
     pub double_sided: bool,
     /// Whether the base colour is shown as it is, with no lighting.
     pub unlit: bool,
+    /// The index of refraction, which also sets how much a dielectric reflects. 1 or more, or 0 for a mirror.
+    pub ior: f32,
+    /// Changes a dielectric's reflection.
+    pub specular: Option<Specular>,
+    /// Makes it glass.
+    pub transmission: Option<Transmission>,
+    /// Makes it solid. It needs one of the two kinds of transmission.
+    pub volume: Option<Volume>,
+    /// Splits colours in a volume: 20 over the Abbe number, so about 0.33 for crown glass.
+    pub dispersion: Option<f32>,
+    /// A layer of varnish.
+    pub clearcoat: Option<Clearcoat>,
+    /// A layer of fibres.
+    pub sheen: Option<Sheen>,
+    /// A thin film.
+    pub iridescence: Option<Iridescence>,
+    /// Brushing.
+    pub anisotropy: Option<Anisotropy>,
+    /// Translucency.
+    pub diffuse_transmission: Option<DiffuseTransmission>,
+    /// Relief.
+    pub height: Option<Height>,
 }
 
 /// A white, fairly rough dielectric. (glTF's own default is a rough metal, and import gives that.)
@@ -55,11 +84,25 @@ impl Default for Material {
             alpha_mode: AlphaMode::Opaque,
             double_sided: false,
             unlit: false,
+            ior: Self::DEFAULT_IOR,
+            specular: None,
+            transmission: None,
+            volume: None,
+            dispersion: None,
+            clearcoat: None,
+            sheen: None,
+            iridescence: None,
+            anisotropy: None,
+            diffuse_transmission: None,
+            height: None,
         }
     }
 }
 
 impl Material {
+    /// glTF's index of refraction, at which a dielectric reflects 4% head on.
+    pub const DEFAULT_IOR: f32 = 1.5;
+
     /// The default material in a linear colour.
     pub fn colored(color: Vec3) -> Self {
         Self { base_color: color.extend(1.0), ..Self::default() }
