@@ -68,6 +68,7 @@ impl App {
         let views = self.world_views(&eyes);
         let renderer = self.renderer.as_mut().ok_or(Error::NoGpu)?;
         *renderer.settings_mut() = self.graphics;
+        self.passes.drain(..).for_each(|pass| renderer.add_boxed_pass(pass));
         if let Some(target) = &stand_in {
             renderer.expect_target(target, &views)?;
         }

@@ -16,6 +16,9 @@ pub struct Target {
     pub depth: Option<Attachment>,
     /// Whether the real world shows through. Then alpha is premultiplied, and zero where nothing is drawn.
     pub passthrough: bool,
+    /// Whether the compositor has quad layers under the picture. Then it blends by alpha, which has to be 1 unless a
+    /// layer or the real world is to show through.
+    pub has_underlay: bool,
     /// Whether the compositor takes the colours' primaries to be Display P3's, as Vision Pro's does, and not sRGB's.
     pub display_p3: bool,
     /// Whether the host can show a part of the texture, scaled up. A window cannot. See [`Target::viewport`].
@@ -51,7 +54,15 @@ impl Target {
 
     /// An opaque target that can be cropped, with no depth and no mask.
     pub fn new(color: Attachment) -> Self {
-        Self { color, depth: None, passthrough: false, display_p3: false, can_crop: true, mask: None }
+        Self {
+            color,
+            depth: None,
+            passthrough: false,
+            has_underlay: false,
+            display_p3: false,
+            can_crop: true,
+            mask: None,
+        }
     }
 
     /// An sRGB target in memory for one or two `eyes` of `size` each. It can be sampled and read back.

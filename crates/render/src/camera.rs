@@ -55,6 +55,7 @@ impl Camera {
 
             let out = &mut uniform.views[index];
             out.clip_from_world = shake * steady;
+            out.jitter = shake.w_axis.with_w(0.0);
             out.previous_pixel_from_world = to_pixels * shake * previous_clip;
             (out.position, out.eye) = (view.pose.position.into(), eye as f32);
             (out.rect, out.previous_rect) = (rect, previous_rect);

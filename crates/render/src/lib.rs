@@ -53,7 +53,7 @@ mod variant;
 mod worker;
 
 pub use assets::Progress;
-pub use custom::{Access, ComputePipeline, EffectPipeline, Pass, PassContext, ScenePipeline};
+pub use custom::{Access, ComputePipeline, EffectPipeline, Pass, PassContext, ScenePipeline, TexturePipeline};
 pub use error::RenderError;
 pub use graph::AttachmentUse;
 pub use pick::{Hit, MAX_PICKS, PendingPick};

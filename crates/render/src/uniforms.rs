@@ -22,8 +22,9 @@ pub struct ViewUniform {
     pub area: Vec4,
     pub clip_from_tangent: Vec4,
     pub hole: Vec4,
+    pub jitter: Vec4,
     /// Up to 256 bytes, the alignment that a dynamic offset may need.
-    padding: [Vec4; 2],
+    padding: Vec4,
 }
 
 /// The dynamic offset that puts a view first in the shaders' `views`.

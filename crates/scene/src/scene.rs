@@ -284,6 +284,12 @@ impl Scene {
         self.world.contains(entity).then(|| locals.fold(Affine3A::IDENTITY, |below, local| local.to_affine() * below))
     }
 
+    /// Whether neither the entity nor any above it is [hidden](Self::set_visible).
+    pub fn is_visible(&self, entity: Entity) -> bool {
+        let mut chain = std::iter::successors(Some(entity), |&below| self.parent(below));
+        chain.all(|link| self.world.entity(link).is_ok_and(|link| !link.has::<Hidden>()))
+    }
+
     /// The entity above this one.
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
         self.world.get::<&Parent>(entity).ok().map(|parent| parent.0).filter(|&parent| self.world.contains(parent))

@@ -1,16 +1,16 @@
 //! Passes that users add.
 
-mod depth_output;
+mod outputs;
 mod pipelines;
 mod variants;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use steadyframe_core::FrameTime;
 use steadyframe_gpu::{Gpu, Target, TimedFrame};
 use steadyframe_scene::Scene;
 
-pub use self::pipelines::{ComputePipeline, EffectPipeline, ScenePipeline};
+pub use self::pipelines::{ComputePipeline, EffectPipeline, ScenePipeline, TexturePipeline};
 use crate::background::Background;
 use crate::graph::{Bound, Resource};
 use crate::layouts::Layouts;
@@ -25,11 +25,20 @@ pub trait Pass: Send {
     /// The name that it is timed under.
     fn name(&self) -> &'static str;
 
+    /// Among passes of one [`Access`], a lower order runs first, and equal ones run as they were added.
+    fn order(&self) -> i32 {
+        0
+    }
+
     /// Says what it reads and writes in this frame, and makes what it needs. With `None` it is not encoded.
     ///
     /// It is also left out while a pipeline that it prepares here is compiling or is broken, and while the textures
     /// that it newly reads are being made. A read that no pass has used for five seconds is new again.
     fn prepare(&mut self, context: &PassContext<'_>) -> Option<Access>;
+
+    /// Encodes anything before the scene, such as drawing a texture that [`Pass::draw`] samples. Use a
+    /// [`TexturePipeline`], and time your passes with `timed`.
+    fn offscreen(&mut self, _context: &PassContext<'_>, _encoder: &mut wgpu::CommandEncoder, _timed: &mut TimedFrame) {}
 
     /// Dispatches work before the scene, with the latched camera bound as group 0. Use a [`ComputePipeline`].
     fn compute(&self, _pass: &mut wgpu::ComputePass<'_>) {}
@@ -64,6 +73,8 @@ bitflags::bitflags! {
         const ReadDepth = 1 << 5;
         /// With `Target`: it reads [`PassContext::motion`].
         const ReadMotion = 1 << 6;
+        /// [`Pass::offscreen`] runs before the scene, and before the pass's own `compute`.
+        const Offscreen = 1 << 7;
     }
 }
 
@@ -106,12 +117,19 @@ pub(crate) struct Link<'a> {
 pub(crate) struct Answers {
     /// The pass that was just prepared cannot run.
     pub lacks_pipeline: Cell<bool>,
+    /// Waits for each pipeline that it lacks and will not go without.
+    pub awaited: RefCell<Vec<Box<dyn FnOnce()>>>,
     /// Some pass could not run in the upcoming setup.
     pub lacks_upcoming: Cell<bool>,
     pub has_waited: Cell<bool>,
 }
 
 impl<'a> PassContext<'a> {
+    /// From linear sRGB to the target's primaries. It is the identity unless those are Display P3's.
+    pub fn color_matrix(&self) -> glam::Mat3 {
+        if self.target.display_p3 { crate::renderer::P3_FROM_SRGB } else { glam::Mat3::IDENTITY }
+    }
+
     /// The layout of the camera's bind group, for a pipeline that you make yourself.
     pub fn camera_layout(&self) -> &'a wgpu::BindGroupLayout {
         &self.link.layouts.camera

@@ -4,7 +4,7 @@ use steadyframe_gpu::TimedFrame;
 use wgpu::{BindGroupLayout, BindingResource, TextureFormat};
 
 use super::variants::Variants;
-use super::{PassContext, depth_output};
+use super::{PassContext, outputs};
 use crate::pipelines::{Source, source};
 use crate::variant::{Attachments, DEPTH_FORMAT, Flags, Writes};
 use crate::{make, passes};
@@ -13,6 +13,7 @@ use crate::{make, passes};
 const PRELUDE: &str = "
 alias VertexId = steadyframe::camera::VertexId;
 fn project(id: VertexId, world: vec3f) -> vec4f { return steadyframe::camera::project(id, world); }
+fn project_unjittered(id: VertexId, world: vec3f) -> vec4f { return steadyframe::camera::project_unjittered(id, world); }
 fn eye_position(id: VertexId) -> vec3f { return steadyframe::camera::eye_position(id); }";
 
 /// The methods that all kinds have.
@@ -22,6 +23,14 @@ macro_rules! shader_methods {
         #[must_use]
         pub fn named(mut self, path: &str) -> Self {
             self.variants.path = path.into();
+            self
+        }
+
+        /// Makes the first frame that needs the pipeline wait for it, rather than leave the pass out. That frame may be
+        /// late. To avoid it, prepare the pipeline in earlier frames, for which your pass returns `None`.
+        #[must_use]
+        pub fn awaited(mut self) -> Self {
+            self.variants.is_awaited = true;
             self
         }
 
@@ -40,6 +49,7 @@ macro_rules! shader_methods {
 /// ```wgsl
 /// struct VertexId { vertex: u32, instance: u32 }  // the vertex stage's input
 /// fn project(id: VertexId, world: vec3f) -> vec4f
+/// fn project_unjittered(id: VertexId, world: vec3f) -> vec4f
 /// fn eye_position(id: VertexId) -> vec3f
 /// ```
 ///
@@ -52,6 +62,8 @@ pub struct ScenePipeline {
     topology: wgpu::PrimitiveTopology,
     buffers: &'static [wgpu::VertexBufferLayout<'static>],
     writes_depth: bool,
+    has_history: bool,
+    blend: wgpu::BlendState,
 }
 
 impl ScenePipeline {
@@ -62,7 +74,8 @@ impl ScenePipeline {
         if !text.lines().any(|line| line.trim_start().starts_with("#import")) {
             text += PRELUDE;
         }
-        Self { variants: Variants::new(text), topology, buffers: &[], writes_depth: true }
+        let blend = wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING;
+        Self { variants: Variants::new(text), topology, buffers: &[], writes_depth: true, has_history: true, blend }
     }
 
     shader_methods!();
@@ -73,6 +86,19 @@ impl ScenePipeline {
         Self { writes_depth: false, ..self }
     }
 
+    /// Blends its colour in another way than as premultiplied alpha.
+    #[must_use]
+    pub fn with_blend(self, blend: wgpu::BlendState) -> Self {
+        Self { blend, ..self }
+    }
+
+    /// Turns TAA off in the pixels that it draws, so that they show nothing of earlier frames. It suits things that change
+    /// in place and smooth their own edges. Use `project_unjittered` with it.
+    #[must_use]
+    pub fn without_history(self) -> Self {
+        Self { has_history: false, ..self }
+    }
+
     /// Gives the vertex stage buffers, which you set in [`Pass::draw`](crate::Pass::draw).
     #[must_use]
     pub fn with_vertex_buffers(self, buffers: &'static [wgpu::VertexBufferLayout<'static>]) -> Self {
@@ -81,16 +107,20 @@ impl ScenePipeline {
 
     /// Call it in [`Pass::prepare`](crate::Pass::prepare), with the layout of your own group 1 if the shader has one.
     pub fn prepare(&mut self, context: &PassContext<'_>, group: Option<&BindGroupLayout>) {
-        let Self { topology, buffers, writes_depth, .. } = *self;
+        let Self { topology, buffers, writes_depth, has_history, blend, .. } = *self;
         let group = group.cloned();
         self.variants.prepare(context, std::convert::identity, move |compiler, source, attachments| {
             let mut module = compiler.compose(source, attachments.flags())?;
-            if attachments.depth_as_color && writes_depth {
-                depth_output::add(&mut module, "fragment", attachments.flags().depth_location());
-            }
+            let extra = outputs::Extra {
+                no_history: (attachments.motion && !has_history).then_some(1),
+                depth: (attachments.depth_as_color && writes_depth).then(|| attachments.flags().depth_location()),
+            };
+            outputs::add(&mut module, "fragment", extra);
             let module = compiler.module_of(source.path, module)?;
             let layout = compiler.layout(source.path, &[Some(&compiler.layouts.camera), group.as_ref()])?;
-            let targets = attachments.targets(true, Writes { color: true, motion: false, depth: writes_depth });
+            let mut targets =
+                attachments.targets(true, Writes { color: true, motion: !has_history, depth: writes_depth });
+            targets[0].iter_mut().for_each(|color| color.blend = Some(blend));
             let buffers: Vec<_> = buffers.iter().cloned().map(Some).collect();
             let mut pipeline = make::pipeline(source.path, &layout, &module);
             pipeline.vertex.buffers = &buffers;
@@ -102,6 +132,56 @@ impl ScenePipeline {
     }
 
     /// Call it in [`Pass::draw`](crate::Pass::draw).
+    pub fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {
+        if let Some(pipeline) = &self.variants.current {
+            pass.set_pipeline(pipeline);
+        }
+    }
+}
+
+/// A pipeline for [`Pass::offscreen`](crate::Pass::offscreen), which draws triangles into a texture of your own.
+///
+/// The WGSL has the entry points `vertex` and `fragment`, and gives premultiplied colour.
+#[derive(Debug)]
+pub struct TexturePipeline {
+    variants: Variants<wgpu::RenderPipeline>,
+    format: TextureFormat,
+    buffers: &'static [wgpu::VertexBufferLayout<'static>],
+}
+
+impl TexturePipeline {
+    /// Nothing is compiled until [`TexturePipeline::prepare`].
+    #[track_caller]
+    pub fn new(
+        wgsl: impl Into<String>,
+        format: TextureFormat,
+        buffers: &'static [wgpu::VertexBufferLayout<'static>],
+    ) -> Self {
+        Self { variants: Variants::new(wgsl.into()), format, buffers }
+    }
+
+    shader_methods!();
+
+    /// Call it in [`Pass::prepare`](crate::Pass::prepare), with the layout of group 0 if the shader has one.
+    pub fn prepare(&mut self, context: &PassContext<'_>, group: Option<&BindGroupLayout>) {
+        let (format, buffers, group) = (self.format, self.buffers, group.cloned());
+        self.variants.prepare(
+            context,
+            |_| Attachments::NONE,
+            move |compiler, source, _| {
+                let module = compiler.module(source, Flags::empty())?;
+                let layout = compiler.layout(source.path, &[group.as_ref()])?;
+                let targets = Attachments::single(format).targets(true, Writes { color: true, ..Writes::NOTHING });
+                let buffers: Vec<_> = buffers.iter().cloned().map(Some).collect();
+                let mut pipeline = make::pipeline(source.path, &layout, &module);
+                pipeline.vertex.buffers = &buffers;
+                pipeline.fragment = make::fragment(&module, "fragment", &targets);
+                compiler.render_pipeline(pipeline)
+            },
+        );
+    }
+
+    /// Call it in a render pass whose one attachment has the pipeline's format.
     pub fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {
         if let Some(pipeline) = &self.variants.current {
             pass.set_pipeline(pipeline);

@@ -19,13 +19,14 @@ pub struct Variants<P> {
     /// For this frame.
     pub current: Option<P>,
     pub error: Option<String>,
+    pub is_awaited: bool,
 }
 
 impl<P: Clone + Send + Sync + 'static> Variants<P> {
     #[track_caller]
     pub fn new(text: String) -> Self {
         let path = format!("(the WGSL given at {})", Location::caller()).into();
-        Self { path, text: text.into(), gpu: None, ordered: Vec::new(), current: None, error: None }
+        Self { path, text: text.into(), gpu: None, ordered: Vec::new(), current: None, error: None, is_awaited: false }
     }
 
     /// `fit` keeps what the pipeline depends on of the scene's attachments.
@@ -67,6 +68,9 @@ impl<P: Clone + Send + Sync + 'static> Variants<P> {
         }
         if self.current.is_none() {
             answers.lacks_pipeline.set(true);
+            if self.is_awaited && self.error.is_none() {
+                answers.awaited.borrow_mut().push(Box::new(move || _ = pipeline.wait()));
+            }
         }
     }
 }

@@ -20,7 +20,14 @@ pub struct Readable {
     pub motion: Option<Resource>,
 }
 
-pub fn computes(graph: &mut Graph, added: &[Added]) {
+pub fn before_scene(graph: &mut Graph, added: &[Added]) {
+    for &Added { index, name, .. } in added.iter().filter(|added| added.access.contains(Access::Offscreen)) {
+        let results = graph.external();
+        let node = Node { name, writes: vec![graph.keep(results)], ..Node::default() };
+        let work =
+            Work::encode(move |frame, encoder, timed| frame.added[index].offscreen(frame.context, encoder, timed));
+        graph.add(node, work);
+    }
     for &Added { index, name, .. } in added.iter().filter(|added| added.access.contains(Access::Compute)) {
         let results = graph.external();
         let node = Node { name, writes: vec![graph.keep(results)], ..Node::default() };

@@ -41,7 +41,7 @@ pub fn graph(route: &Route, added: &[Added]) -> Graph {
 
     let lists = cull::early(&mut graph, route);
     pick::add(&mut graph, route, lists);
-    added::computes(&mut graph, added);
+    added::before_scene(&mut graph, added);
     let shadow_map = shadows::add(&mut graph, route, lists);
     let is_final = route.fits_target && route.setup.reaches_target && !route.setup.is_temporal;
     let ends = forward::Ends {

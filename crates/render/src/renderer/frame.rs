@@ -35,7 +35,7 @@ pub struct Encoded {
 }
 
 /// From linear sRGB to linear Display P3, by columns. It follows from the two sets of primaries, both with a D65 white.
-const P3_FROM_SRGB: glam::Mat3 =
+pub const P3_FROM_SRGB: glam::Mat3 =
     glam::Mat3::from_cols_array(&[0.82246, 0.03319, 0.01708, 0.17754, 0.96681, 0.07240, 0.0, 0.0, 0.91052]);
 
 /// All that it takes to draw a frame again. It keeps none of the host's textures.
@@ -234,10 +234,19 @@ impl Renderer {
         let context = request.context(&self.gpu, &link);
         let mut added = Vec::new();
         for (index, pass) in self.added.iter_mut().enumerate() {
-            let access = pass.prepare(&context);
+            let mut access = pass.prepare(&context);
+            let awaited = link.answers.awaited.take();
+            if access.is_some() && !awaited.is_empty() {
+                awaited.into_iter().for_each(|wait| wait());
+                link.answers.has_waited.set(true);
+                link.answers.lacks_pipeline.set(false);
+                access = pass.prepare(&context);
+                link.answers.awaited.take();
+            }
             let is_ready = !link.answers.lacks_pipeline.take();
             added.extend(access.filter(|_| is_ready).map(|access| Added { index, name: pass.name(), access }));
         }
+        added.sort_by_key(|added| self.added[added.index].order());
         self.added_are_ready_for = link.upcoming.filter(|_| !link.answers.lacks_upcoming.get());
         self.has_waited |= link.answers.has_waited.get();
         added
@@ -250,8 +259,8 @@ impl Renderer {
         let mut pick_shaders = batches.parts.iter().map(|part| self.pipelines.request(Key::pick(part.flags)));
         let color = if target.passthrough { glam::Vec3::ZERO } else { settings.background };
         let color = if target.display_p3 { P3_FROM_SRGB * color } else { color };
-        // Alpha is coverage wherever the compositor or TAA reads it.
-        let alpha = if target.passthrough || setup.is_temporal { 0.0 } else { 1.0 };
+        // Alpha is coverage wherever the compositor or TAA reads it. An underlay must show only through its holes.
+        let alpha = if target.passthrough || (setup.is_temporal && !target.has_underlay) { 0.0 } else { 1.0 };
         Route {
             setup,
             regions,
@@ -287,7 +296,7 @@ impl Renderer {
         let look = self.settings.look;
         (uniform.gain, uniform.contrast, uniform.saturation) =
             (look.tint * look.exposure, look.contrast, look.saturation);
-        (uniform.least_alpha, uniform.feather) = ((!target.passthrough).into(), FEATHER);
+        (uniform.least_alpha, uniform.feather) = ((!target.passthrough && !target.has_underlay).into(), FEATHER);
         (uniform.added_load, uniform.samples) = (self.settings.added_load, route.setup.style.attachments.samples);
         (uniform.eyes, uniform.regions) = (views.len() as u32, route.regions.count() as u32);
         (uniform.picks, uniform.occludes) = (route.picks.into(), route.occludes.into());

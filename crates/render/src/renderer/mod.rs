@@ -17,6 +17,7 @@ use steadyframe_scene::{AssetId, Material, Mesh, Scene, WeakAsset};
 use wgpu::Features;
 
 pub use self::frame::Encoded;
+pub(crate) use self::frame::P3_FROM_SRGB;
 use self::frame::Shot;
 use self::reads::RecentReads;
 use crate::assets::Assets;
@@ -202,7 +203,7 @@ impl Renderer {
         self.camera.forget();
     }
 
-    /// Adds a pass to every frame from now on. Passes of one [`Access`](crate::Access) run in the order added.
+    /// Adds a pass to every frame from now on. Passes of one [`Access`](crate::Access) run by their [`Pass::order`].
     pub fn add_pass(&mut self, pass: impl Pass + 'static) {
         self.add_boxed_pass(Box::new(pass));
     }

@@ -18,7 +18,9 @@ struct View {
     clip_from_tangent: vec4f,
     // Opposite corners, in clip space, of the part that a sharper view draws.
     hole: vec4f,
-    padding: array<vec4f, 2>,
+    // TAA's offset in clip space, in x and y.
+    jitter: vec4f,
+    padding: vec4f,
 }
 
 struct Cascade {
@@ -143,6 +145,12 @@ fn view_of(id: VertexId) -> u32 {
 
 fn project(id: VertexId, world: vec3f) -> vec4f {
     return views[view_of(id)].clip_from_world * vec4f(world, 1.0);
+}
+
+// For what is drawn `without_history`, in which nothing would average the jitter out.
+fn project_unjittered(id: VertexId, world: vec3f) -> vec4f {
+    let clip = project(id, world);
+    return clip - views[view_of(id)].jitter * clip.w;
 }
 
 fn eye_position(id: VertexId) -> vec3f {

@@ -35,5 +35,7 @@ fn depth_at(uv: vec2f) -> f32 {
 // Added to `uv`, it gives where the surface was in the last frame.
 fn motion_at(uv: vec2f) -> vec2f {
     let view = view_at(uv);
-    return textureLoad(motion_texture, vec2u(pixel_at(uv)), 0).xy / views[view].rect.zw * views[view].area.zw;
+    let pixels = textureLoad(motion_texture, vec2u(pixel_at(uv)), 0).xy;
+    // A pipeline `without_history` leaves at least this in any pixel that it touches.
+    return select(pixels, vec2f(0.0), pixels.x > 4000.0) / views[view].rect.zw * views[view].area.zw;
 }

@@ -110,6 +110,35 @@ fn it_draws_before_or_after_what_is_transparent() {
     }
 }
 
+#[test]
+fn an_awaited_pipeline_is_in_the_first_frame_that_needs_it_and_stalls_no_other() {
+    for (first_index, green, stalls) in [(0, 16 * 16, 1), (10_000, 0, 0)] {
+        let mut rig = Rig::mono(16, plain());
+        rig.draw();
+        let before = rig.renderer.stats().stalls;
+        let everywhere = VERTEX.replace("4.0 - 1.0", "40.0 - 9.0") + FRAGMENT;
+        rig.renderer.add_pass(Triangle::of(ScenePipeline::new(everywhere, TriangleList).awaited()));
+        rig.time.index += first_index;
+        assert_eq!(count(&rig.frame(), |pixel| pixel == GREEN), green);
+        assert_eq!(rig.renderer.stats().stalls - before, stalls);
+    }
+}
+
+#[test]
+fn without_history_taa_neither_blends_nor_shakes_what_it_draws() {
+    let stripes = "@fragment fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
+        return vec4f(vec3f(f32((u32(at.x) + u32(frame.taa_weight < 0.3)) & 1u)), 1.0);
+    }";
+    let wgsl = ["#import steadyframe::camera::{VertexId, frame, project_unjittered}\n", VERTEX, stripes].concat();
+    let pipeline = ScenePipeline::new(wgsl.replace("project(", "project_unjittered("), TriangleList);
+    let mut rig = Rig::mono(32, Settings { anti_aliasing: AntiAliasing::Taa, ..plain() });
+    rig.renderer.add_pass(Triangle::of(pipeline.without_history()));
+    // The stripes swap in the fourth frame, as TAA's weight falls.
+    let (first, swapped, later) = (rig.draw(), rig.draw_frames(3), rig.draw());
+    assert_eq!([first.pixel(15, 15), swapped.pixel(15, 15)], [[255; 4], [0, 0, 0, 255]]);
+    assert_eq!(swapped, later);
+}
+
 struct Corners(ScenePipeline, wgpu::Buffer);
 
 impl Pass for Corners {

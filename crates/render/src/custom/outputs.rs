@@ -1,10 +1,11 @@
-//! Makes a user's fragment shader write its depth as a colour too, which is how a tiled GPU resolves it.
+//! Adds outputs to a user's fragment shader: its depth as a colour, which is how a tiled GPU resolves it, and a motion
+//! vector that turns TAA off.
 //!
 //! The entry point becomes a plain function, and a new one calls it. In WGSL the new one would be:
 //!
 //! ```wgsl
 //! @fragment fn fragment(ARGUMENTS, @builtin(position) position: vec4f) -> Output {
-//!     return Output(users_fragment(ARGUMENTS), position.z * DEPTH_SCALE);
+//!     return Output(users_fragment(ARGUMENTS), vec4f(NO_HISTORY, NO_HISTORY, 0.0, 1.0), position.z * DEPTH_SCALE);
 //! }
 //! ```
 
@@ -18,6 +19,17 @@ use crate::variant::DEPTH_SCALE;
 /// No output is larger than this, or needs a wider alignment.
 const MEMBER_BYTES: u32 = 16;
 
+/// A motion, in pixels, that leads off any picture, so TAA finds no history. It is near the largest half float, so that
+/// it still does when MSAA has averaged it with 15 other samples. `picture.wgsl` hides it from effects.
+const NO_HISTORY: f32 = 65_000.0;
+
+/// The location of each output that is to be added.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Extra {
+    pub no_history: Option<u32>,
+    pub depth: Option<u32>,
+}
+
 /// An input or output of an entry point.
 #[derive(Clone)]
 struct Value {
@@ -27,7 +39,10 @@ struct Value {
 }
 
 /// A module without that entry point is left for wgpu to refuse.
-pub fn add(module: &mut Module, entry_point: &str, location: u32) {
+pub fn add(module: &mut Module, entry_point: &str, extra: Extra) {
+    if extra == Extra::default() {
+        return;
+    }
     let Module { types, functions, entry_points, .. } = module;
     let Some(entry) = entry_points.iter_mut().find(|entry| entry.name == entry_point) else { return };
     let mut inner = std::mem::take(&mut entry.function);
@@ -48,29 +63,37 @@ pub fn add(module: &mut Module, entry_point: &str, location: u32) {
     let mut outputs = returned
         .zip(result)
         .map_or(Vec::new(), |(returned, (ty, binding))| values(outer, types, returned, ty, binding));
-    // No other colour output reaches an attachment, and one might have the new location.
+    // No other colour output reaches an attachment, and one might have a new location.
     outputs.retain(|output| !matches!(output.binding, Binding::Location { location: 1.., .. }));
 
-    let depth = match outputs.iter().find(|output| output.binding == Binding::BuiltIn(BuiltIn::FragDepth)) {
-        Some(written) => written.expression,
-        None => {
-            let base = position(outer, types, &inputs);
-            emit(outer, Expression::AccessIndex { base, index: 2 })
-        }
-    };
-    let scale = outer.expressions.append(Expression::Literal(Literal::F32(DEPTH_SCALE as f32)), Span::UNDEFINED);
-    outputs.push(Value {
-        expression: emit(outer, Expression::Binary { op: BinaryOperator::Multiply, left: depth, right: scale }),
-        ty: unnamed(types, TypeInner::Scalar(Scalar::F32)),
-        binding: Binding::Location {
-            location,
-            interpolation: None,
-            sampling: None,
-            blend_src: None,
-            per_primitive: false,
-        },
-    });
+    if let Some(location) = extra.no_history {
+        let vec4 = unnamed(types, TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 });
+        let components = [NO_HISTORY, NO_HISTORY, 0.0, 1.0].map(|value| literal(outer, value)).into();
+        outputs.push(color_output(emit(outer, Expression::Compose { ty: vec4, components }), vec4, location));
+    }
+    if let Some(location) = extra.depth {
+        let depth = match outputs.iter().find(|output| output.binding == Binding::BuiltIn(BuiltIn::FragDepth)) {
+            Some(written) => written.expression,
+            None => {
+                let base = position(outer, types, &inputs);
+                emit(outer, Expression::AccessIndex { base, index: 2 })
+            }
+        };
+        let scale = literal(outer, DEPTH_SCALE as f32);
+        let scaled = emit(outer, Expression::Binary { op: BinaryOperator::Multiply, left: depth, right: scale });
+        outputs.push(color_output(scaled, unnamed(types, TypeInner::Scalar(Scalar::F32)), location));
+    }
     return_all(outer, types, outputs);
+}
+
+fn color_output(expression: Handle<Expression>, ty: Handle<Type>, location: u32) -> Value {
+    let binding =
+        Binding::Location { location, interpolation: None, sampling: None, blend_src: None, per_primitive: false };
+    Value { expression, ty, binding }
+}
+
+fn literal(function: &mut Function, value: f32) -> Handle<Expression> {
+    function.expressions.append(Expression::Literal(Literal::F32(value)), Span::UNDEFINED)
 }
 
 /// The value itself if it has a binding, and otherwise the members of its struct.
