@@ -1,8 +1,8 @@
 //! What a platform has to tell the loop. A host translates its platform's calls and decides nothing.
 
 use crate::{
-    Gate, GpuReport, Input, Instant, Lifecycle, Permit, RuntimeMetrics, RuntimeTraits, Span, TimeSource, Views,
-    system_clock,
+    Gate, GpuReport, Input, Instant, Lifecycle, Origin, Permit, Pulse, RuntimeMetrics, RuntimeTraits, Side, Span,
+    TimeSource, Views, system_clock,
 };
 
 /// A source of frames: a headset's runtime, a window, or a simulated compositor.
@@ -53,6 +53,25 @@ pub trait Host {
     /// Ask again after the latch for fresher poses. Buttons are read once a frame, so both answers agree on them.
     fn input(&mut self, _instant: Instant) -> Input {
         Input::default()
+    }
+
+    /// The value that the platform has for the app's own action number `index`, as of this frame's [`input`](Host::input).
+    /// An action of one dimension uses the first.
+    fn action(&mut self, _index: usize) -> [f32; 2] {
+        [0.0; 2]
+    }
+
+    /// Vibrates a controller from the instant `at`, in place of any pulse that it is playing then. It does not block.
+    fn pulse(&mut self, _side: Side, _pulse: Pulse, _at: Instant) {}
+
+    /// Whether the app gets the user's input. It does not while the system's menu is open.
+    fn has_focus(&self) -> bool {
+        true
+    }
+
+    /// Where the origin of the eyes' and the hands' space is.
+    fn origin(&self) -> Origin {
+        Origin::Head
     }
 
     /// The next thing that happened apart from a change of [`Status`].

@@ -1,6 +1,6 @@
 //! The user's two hands, in plain values that every host shares.
 
-use crate::Pose;
+use crate::{Pose, Span};
 
 /// Both hands at one instant. The default has nothing tracked and nothing pressed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -44,6 +44,8 @@ pub struct Hand {
     pub grip: Option<Pose>,
     /// The pointing ray, along -Z. `None` if it is not tracked.
     pub aim: Option<Pose>,
+    /// How the grip moves, or the aim where there is no grip. `None` if the platform does not say.
+    pub velocity: Option<Velocity>,
     /// The trigger or the pinch, from 0 to 1.
     pub select: f32,
     /// The grip button or the fist, from 0 to 1.
@@ -55,6 +57,24 @@ pub struct Hand {
     /// The skeleton, where the hand itself is tracked, in OpenXR's order: the palm, the wrist, then each finger from
     /// its root to its tip, the thumb first. See the constants of [`Joint`].
     pub joints: Option<[Joint; Joint::COUNT]>,
+}
+
+/// How a pose moves, in the space that the pose is in.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Velocity {
+    /// In metres a second.
+    pub linear: [f32; 3],
+    /// The axis of the turn, times its rate in radians a second.
+    pub angular: [f32; 3],
+}
+
+/// A vibration of a controller.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pulse {
+    /// From 0 to 1.
+    pub amplitude: f32,
+    /// Zero or less asks for the shortest that the controller can play.
+    pub duration: Span,
 }
 
 /// The buttons that most controllers have.

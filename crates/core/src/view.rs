@@ -22,6 +22,19 @@ impl Default for Pose {
     }
 }
 
+/// Where the origin of a host's space is. The user can move either by recentring.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// Where the head starts.
+    #[default]
+    Head,
+    /// On the floor: under the head, or else in the middle of the play area.
+    Floor,
+}
+
+/// The height in metres at which the head is taken to start where the floor is not known: a standing adult's eyes.
+pub const EYE_HEIGHT: f32 = 1.6;
+
 /// The four half-angles of a field of view, in radians from straight ahead. Left and down are usually negative.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fov {

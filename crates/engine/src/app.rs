@@ -3,20 +3,18 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use glam::Affine3A;
 use steadyframe_core::{
-    FixedStep, FrameTime, Gate, Ledger, Lifecycle, PacerSettings, PacerStatus, PoseClock, Span, Stats, Stop, View,
-    Views,
+    FixedStep, FrameTime, Gate, Ledger, Lifecycle, PacerSettings, PacerStatus, PoseClock, Span, Stats, Stop,
 };
 use steadyframe_gpu::{Gpu, Picture};
 use steadyframe_render::{Pass, RenderError, Renderer, Settings};
 use steadyframe_scene::{Entity, Scene};
 
+use crate::anchors::Anchors;
 use crate::background::Background;
-use crate::extension::{Extension, Subscribed};
-use crate::grab::Grabs;
-use crate::late::LateHook;
-use crate::{Error, Input, Options, space};
+use crate::extension::Subscribed;
+use crate::grab::Grabbing;
+use crate::{Error, Input, Options, Resources};
 
 /// The rate that physics engines are tuned for. A higher one costs more, and a lower one lets fast bodies tunnel.
 const FIXED_HZ: f64 = 60.0;
@@ -45,12 +43,10 @@ pub struct App {
     pub input: Input,
     /// How the app starts and ends.
     pub options: Options,
+    /// State that extensions share with the calls on the app. See [`resource`](Self::resource).
+    pub resources: Resources,
 
-    pub(crate) extensions: Vec<Subscribed<dyn Extension>>,
-    pub(crate) late_hooks: Vec<Subscribed<LateHook>>,
-    #[cfg(feature = "window")]
-    pub(crate) overlay: Option<crate::hosts::OverlayParts>,
-    pub(crate) grabs: Grabs,
+    pub(crate) extensions: Vec<Subscribed>,
     pub(crate) background: Background,
     /// Those that no renderer holds yet.
     pub(crate) passes: Vec<Box<dyn Pass>>,
@@ -59,8 +55,6 @@ pub struct App {
     pub(crate) stop: Stop,
     /// Set during callbacks and the first load of the scene, whose time a watchdog must not count as a stall.
     pub(crate) is_busy: Arc<AtomicBool>,
-    /// The eyes of the last frame, as the host gave them.
-    pub(crate) eyes: Views,
     pub(crate) time: FrameTime,
     pub(crate) stats: Stats,
     pub(crate) ledger: Ledger,
@@ -92,7 +86,7 @@ pub struct HostInfo {
 impl App {
     /// An app with an empty scene. The runtime and the window show its name.
     pub fn new(name: impl Into<String>) -> Self {
-        Self {
+        let mut app = Self {
             scene: Scene::new(),
             camera: None,
             field_of_view: std::f32::consts::FRAC_PI_3,
@@ -103,25 +97,25 @@ impl App {
             fixed_step: FixedStep::new(Span::from_hz(FIXED_HZ)),
             input: Input::default(),
             options: Options::named(name.into()),
+            resources: Resources::default(),
             extensions: Vec::new(),
-            late_hooks: Vec::new(),
-            #[cfg(feature = "window")]
-            overlay: None,
-            grabs: Grabs::default(),
             background: Background::default(),
             passes: Vec::new(),
             renderer: None,
             gate: None,
             stop: Stop::default(),
             is_busy: Arc::default(),
-            eyes: Views::new(),
             time: FrameTime::default(),
             stats: Stats::default(),
             ledger: Ledger::default(),
             pacer_status: PacerStatus::default(),
             lifecycle: Lifecycle::Hidden,
             host: HostInfo::default(),
-        }
+        };
+        // They are added first, so that every other extension sees what follows a hand in its place.
+        app.add_extension(Anchors);
+        app.add_extension(Grabbing);
+        app
     }
 
     /// Adds a render pass to every frame from now on. It outlives a lost device, so it has to make its resources again
@@ -170,11 +164,6 @@ impl App {
         &self.host
     }
 
-    /// The eyes as they were last latched, in the host's own space: one for a window, and two for a headset.
-    pub fn eyes(&self) -> &[View] {
-        &self.eyes
-    }
-
     /// The renderer, for its counts and its uploads' progress. There is none before the run, or while the host is lost.
     pub fn renderer(&self) -> Option<&Renderer> {
         self.renderer.as_ref()
@@ -194,20 +183,6 @@ impl App {
         }
         self.scene.update();
         Ok(renderer.screenshot(&self.scene, &permit)?)
-    }
-
-    /// From the host's space to the world's, unless they are one.
-    pub(crate) fn rig(&self) -> Option<Affine3A> {
-        self.scene.world_transform(self.camera?).map(space::without_scale)
-    }
-
-    /// The eyes to draw from.
-    pub(crate) fn world_views(&self, eyes: &Views) -> Views {
-        let mut views = if self.follows_head { eyes.clone() } else { space::at_rest(eyes) };
-        if let Some(rig) = self.rig() {
-            views.iter_mut().for_each(|view| space::carry(&mut view.pose, &rig));
-        }
-        views
     }
 }
 

@@ -3,7 +3,7 @@
 use hecs::Query;
 use steadyframe_core::{Event, FrameRecord, FrameTime, JobError, JobHandle};
 
-use crate::{App, Extension, FixedTime, Result, Subscription};
+use crate::{App, Extension, FixedTime, LateInput, Result, Subscription};
 
 /// Declares an extension that passes one of its methods on to a closure.
 macro_rules! closure_extension {
@@ -22,9 +22,18 @@ closure_extension!(OnStart, start);
 closure_extension!(OnPrepare, prepare, time: FrameTime);
 closure_extension!(OnFixedStep, fixed_step, step: FixedTime);
 closure_extension!(OnUpdate, update, time: FrameTime);
+closure_extension!(OnFocus, focus, has_focus: bool);
 closure_extension!(OnEvent, event, event: Event);
 closure_extension!(OnRecord, record, record: &FrameRecord);
 closure_extension!(OnFinish, finish);
+
+struct OnLate<F>(F);
+
+impl<F: FnMut(&mut LateInput<'_>) + 'static> Extension for OnLate<F> {
+    fn late(&mut self, late: &mut LateInput<'_>) {
+        (self.0)(late);
+    }
+}
 
 /// Callbacks. Each is the method of [`Extension`] that has its name.
 impl App {
@@ -59,6 +68,17 @@ impl App {
     /// [`Interpolated`](crate::Interpolated).
     pub fn on_fixed_step(&mut self, step: impl FnMut(&mut App, FixedTime) -> Result + 'static) -> Subscription {
         self.add_extension(OnFixedStep(step))
+    }
+
+    /// Calls `hook` after the wait, as the head is latched, so that what follows a hand is as fresh as the head. Keep it
+    /// short: the GPU waits for it.
+    pub fn on_late_input(&mut self, hook: impl FnMut(&mut LateInput<'_>) + 'static) -> Subscription {
+        self.add_extension(OnLate(hook))
+    }
+
+    /// Calls `hear` with `false` when the system's menu takes the input, and with `true` when it gives it back.
+    pub fn on_focus(&mut self, hear: impl FnMut(&mut App, bool) -> Result + 'static) -> Subscription {
+        self.add_extension(OnFocus(hear))
     }
 
     /// Calls `hear` once for each change of the lifecycle, the origin or the refresh rate.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use steadyframe_core::{Event, FrameRecord, FrameTime};
 
-use crate::{App, Error, FixedTime, Result};
+use crate::{App, Error, FixedTime, LateInput, Result};
 
 /// A part of an app that keeps state between its callbacks. The methods are in the order in which they are called;
 /// within each, extensions run in the order in which they were added.
@@ -28,6 +28,21 @@ pub trait Extension: 'static {
 
     /// In each frame, after tracks, paths and clips are posed, so that it can read them and have the last word.
     fn update(&mut self, app: &mut App, time: FrameTime) -> Result {
+        Ok(())
+    }
+
+    /// In each frame, after all updates and before the encode, with the scene updated. Gather what the frame draws here.
+    /// An extension that an update adds gets this call in the same frame.
+    fn after_update(&mut self, app: &mut App, time: FrameTime) -> Result {
+        Ok(())
+    }
+
+    /// In each drawn frame, after the wait, with the head and the hands located again. What is held or attached to a hand
+    /// has moved already, and no pass has written its buffers yet. Keep it short: the GPU waits for it.
+    fn late(&mut self, late: &mut LateInput<'_>) {}
+
+    /// When the system's menu takes the input, or gives it back. Frames may go on meanwhile, with every button up.
+    fn focus(&mut self, app: &mut App, has_focus: bool) -> Result {
         Ok(())
     }
 
@@ -66,10 +81,10 @@ impl Subscription {
     }
 }
 
-pub(crate) struct Subscribed<T: ?Sized> {
+pub(crate) struct Subscribed {
     pub subscription: Subscription,
     pub has_started: bool,
-    pub callee: Box<T>,
+    pub callee: Box<dyn Extension>,
 }
 
 impl App {

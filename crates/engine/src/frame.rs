@@ -31,11 +31,9 @@ impl App {
     ) -> Result<(), Error> {
         let (time, head_time, pixels) = (frame.time(), frame.head_time(), frame.pixels());
         self.time = time;
-        if self.eyes.is_empty() {
-            self.eyes = frame.early_views().unwrap_or_default();
-        }
-        self.read_input(frame.host_mut().input(head_time));
+        self.read_input(&mut frame)?;
         self.update(time)?;
+        self.input.send_pulses(&mut **frame.host_mut(), time.presentation);
 
         let Some(frame) = frame.updated() else { return Ok(()) };
         let views = self.world_views(frame.early_views());
@@ -46,8 +44,8 @@ impl App {
         let mut encoded = renderer.encode(&self.scene, &time, frame.target(), &views, pixels)?;
 
         let Some(mut frame) = frame.encoded().latch() else { return Ok(()) };
-        self.eyes.clone_from(frame.views());
-        let has_moved = self.wants_late_input() && self.run_late_input(frame.host_mut().input(head_time));
+        self.latch_input(&frame.views().clone(), || frame.host_mut().input(head_time));
+        let has_moved = self.run_late();
         let views = self.world_views(frame.views());
         let renderer = self.renderer.as_mut().ok_or(Error::NoGpu)?;
         if has_moved {
@@ -98,10 +96,13 @@ impl App {
         self.call(|extension, app| extension.prepare(app, time))?;
         self.run_fixed_steps(time)?;
         self.scene.animate(&time);
-        self.grab();
+        self.carry_input();
         self.call(|extension, app| extension.update(app, time))?;
         place_newcomers(&mut self.scene, |track: &TransformTrack| track.sample(time.game_time));
         place_newcomers(&mut self.scene, |path: &CameraPath| path.sample(time.game_time));
+        self.carry_input();
+        self.scene.update();
+        self.call(|extension, app| extension.after_update(app, time))?;
         self.input.end_frame();
         self.scene.update();
         Ok(())

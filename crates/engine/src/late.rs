@@ -1,25 +1,26 @@
-//! The last word on transforms, between the latch and the submit.
+//! The late latch: transforms that are written after the encode, just before the submit.
 
+use glam::Affine3A;
 use steadyframe_core::FrameTime;
 use steadyframe_scene::{Entity, Scene, Transform};
 
-use crate::extension::Subscribed;
-use crate::{App, Input, Subscription};
+use crate::{App, Input, Resources};
 
-pub(crate) type LateHook = dyn FnMut(&mut LateInput<'_>);
-
-/// What a late hook gets. The frame is encoded already, so it can move what is there and do nothing else.
+/// What [`Extension::late`](crate::Extension::late) gets. The frame is already encoded, so things can move, but they
+/// cannot appear or disappear.
 pub struct LateInput<'a> {
     /// The same as the frame's update got.
     pub time: FrameTime,
     /// The hands and the head, located again for that time, just now.
     pub input: &'a Input,
+    /// The app's resources. What a pass takes from one in its `write` is in this frame's picture.
+    pub resources: &'a mut Resources,
     scene: &'a mut Scene,
     has_moved: bool,
 }
 
 impl LateInput<'_> {
-    /// The scene, to read.
+    /// The scene, to read. Its `world_transform` includes what earlier extensions have just moved.
     pub fn scene(&self) -> &Scene {
         self.scene
     }
@@ -29,31 +30,23 @@ impl LateInput<'_> {
         self.has_moved = true;
         self.scene.get_mut(entity)
     }
+
+    /// Puts an entity that has a transform at a place in the world, as [`Scene::place`] does.
+    pub fn place(&mut self, entity: Entity, world: Affine3A) {
+        let local = self.scene.local_for(entity, world);
+        if let Some(transform) = self.transform_mut(entity) {
+            *transform = local;
+        }
+    }
 }
 
 impl App {
-    /// Calls `hook` after the wait, as the head is latched, so that what follows a hand is as fresh as the head. Keep it
-    /// short: the GPU waits for it.
-    pub fn on_late_input(&mut self, hook: impl FnMut(&mut LateInput<'_>) + 'static) -> Subscription {
-        let (subscription, callee) = (Subscription::default(), Box::new(hook));
-        self.late_hooks.push(Subscribed { subscription: subscription.clone(), has_started: true, callee });
-        subscription
-    }
-
-    /// Locating the hands again can cost a trip to the runtime's service, so it is done only for someone.
-    pub(crate) fn wants_late_input(&mut self) -> bool {
-        self.late_hooks.retain(|hook| !hook.subscription.is_cancelled());
-        !self.late_hooks.is_empty() || self.grabs.any()
-    }
-
-    /// Says whether anything may have moved.
-    pub(crate) fn run_late_input(&mut self, hands: steadyframe_core::Input) -> bool {
-        self.locate(hands);
-        let Self { scene, input, grabs, late_hooks, time, .. } = self;
-        grabs.carry(scene, input);
-        let mut late = LateInput { time: *time, input, scene, has_moved: grabs.any() };
-        for hook in late_hooks.iter_mut().filter(|hook| !hook.subscription.is_cancelled()) {
-            (hook.callee)(&mut late);
+    /// Calls every extension's `late`, and says whether anything may have moved.
+    pub(crate) fn run_late(&mut self) -> bool {
+        let Self { scene, input, resources, extensions, time, .. } = self;
+        let mut late = LateInput { time: *time, input, resources, scene, has_moved: false };
+        for entry in extensions.iter_mut().filter(|entry| entry.has_started && !entry.subscription.is_cancelled()) {
+            entry.callee.late(&mut late);
         }
         late.has_moved
     }

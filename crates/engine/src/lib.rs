@@ -1,5 +1,6 @@
 //! [`App`] and its hosts. Apps name the `steadyframe` crate, which adds the extensions that are built on this one.
 
+mod anchors;
 mod app;
 mod background;
 mod callbacks;
@@ -13,6 +14,7 @@ mod input;
 mod jobs;
 mod late;
 mod options;
+mod resources;
 mod running;
 #[cfg(feature = "scripts")]
 mod script;
@@ -21,21 +23,23 @@ mod streaming;
 #[cfg(feature = "terminal")]
 mod terminal;
 
+pub use anchors::HandAnchor;
 pub use app::{App, HostInfo};
 #[cfg(feature = "egui")]
 pub use egui;
 pub use error::{AnyError, Error, Result};
 pub use extension::{Extension, Subscription};
 pub use fixed::{FixedTime, Interpolated};
-pub use grab::Grabbable;
+pub use grab::{Flight, Grab, Grabbable, GripPose, Reach, Release, Scalable, Throwable};
 #[cfg(feature = "window")]
 pub use hosts::Overlay;
 pub use hosts::{GpuHost, Timeline};
-pub use input::Input;
+pub use input::{Action, ActionId, ActionState, Button, HandPoint, Input};
 #[cfg(feature = "window")]
 pub use input::{Mouse, Switches};
 pub use late::LateInput;
 pub use options::{HostChoice, Options};
+pub use resources::Resources;
 pub use running::{Running, Turn};
 #[cfg(feature = "scripts")]
 pub use script::{Script, ScriptError};
@@ -54,7 +58,7 @@ pub use {
 /// What most apps need.
 pub mod prelude {
     pub use glam::{Quat, Vec2, Vec3};
-    pub use steadyframe_core::{Event, FixedStep, FrameTime, JobStep, Lifecycle, Side, Span};
+    pub use steadyframe_core::{Event, FixedStep, FrameTime, JobStep, Lifecycle, Origin, Side, Span};
     pub use steadyframe_scene::{
         Asset, CameraPath, Drawable, Easing, Entity, Key, Material, Mesh, Model, Playback, Ray, Repeat, Scene,
         Transform, TransformTrack, Waypoint,
@@ -62,5 +66,8 @@ pub mod prelude {
     #[cfg(feature = "window")]
     pub use winit::{event::MouseButton, keyboard::KeyCode};
 
-    pub use crate::{App, Extension, Grabbable, HostChoice, Interpolated, Streamed};
+    pub use crate::{
+        Action, App, Button, Extension, Flight, Grab, Grabbable, GripPose, HandPoint, HostChoice, Interpolated, Reach,
+        Release, Scalable, Streamed, Throwable,
+    };
 }

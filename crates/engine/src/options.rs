@@ -1,6 +1,6 @@
 //! What is settled before a run starts.
 
-use steadyframe_core::Span;
+use steadyframe_core::{Origin, Span};
 
 use crate::Error;
 
@@ -30,6 +30,8 @@ pub struct Options {
     pub size: Option<[u32; 2]>,
     /// The headless display's refresh rate, or the one to ask a headset for.
     pub hz: Option<f32>,
+    /// Where the tracking space has its origin. On a host that knows no floor, `Floor` is 1.6 m below the head's start.
+    pub origin: Origin,
     /// Show a headset's picture in a window too, where there is a display.
     pub mirror: bool,
     /// End the run so long after its first frame, pauses included. With `None`, `STEADYFRAME_SECONDS` is read.
@@ -52,12 +54,19 @@ impl Options {
             host: HostChoice::Auto,
             size: None,
             hz: None,
+            origin: Origin::Head,
             mirror: false,
             duration: None,
             patience: PATIENCE,
             #[cfg(feature = "openxr")]
             openxr: steadyframe_openxr::Config::default(),
         }
+    }
+
+    /// The origin to ask of a headset whose own configuration has `configured`. Either can ask for the floor.
+    #[cfg(any(feature = "openxr", all(feature = "visionos", target_os = "visionos")))]
+    pub(crate) fn origin_or(&self, configured: Origin) -> Origin {
+        if self.origin == Origin::Floor { Origin::Floor } else { configured }
     }
 
     /// Lets the person who starts an app settle what its code left open.

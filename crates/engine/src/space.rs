@@ -1,8 +1,8 @@
 //! Between a host's plain poses and the scene's transforms.
 
-use glam::{Affine3A, Quat, Vec3, Vec4};
-use steadyframe_core::{Pose, View, Views};
-use steadyframe_scene::{Entity, Scene, SceneError, Transform};
+use glam::{Affine3A, Quat, Vec4};
+use steadyframe_core::{Hand, Pose, View, Views};
+use steadyframe_scene::Transform;
 
 /// Eyes at rest are rounded to this many parts of a metre, and of a quaternion's unit. Finer keeps the rounding errors
 /// of the head's pose, so that two runs differ; coarser would change the distance between the eyes.
@@ -26,6 +26,25 @@ pub fn carry(pose: &mut Pose, by: &Affine3A) {
     pose.orientation = (Quat::from_mat3a(&by.matrix3) * Quat::from_array(pose.orientation)).normalize().into();
 }
 
+/// The same eyes, moved by a transform that has no scale. The identity changes no bit.
+pub fn carried(eyes: &Views, by: &Affine3A) -> Views {
+    let mut eyes = eyes.clone();
+    eyes.iter_mut().filter(|_| *by != Affine3A::IDENTITY).for_each(|eye| carry(&mut eye.pose, by));
+    eyes
+}
+
+/// Moves a hand's poses, and turns its velocities, by a transform that has no scale.
+pub fn carry_hand(hand: &mut Hand, by: &Affine3A) {
+    if *by == Affine3A::IDENTITY {
+        return;
+    }
+    let joints = hand.joints.iter_mut().flatten().map(|joint| &mut joint.pose);
+    hand.grip.iter_mut().chain(&mut hand.aim).chain(joints).for_each(|pose| carry(pose, by));
+    for vector in hand.velocity.iter_mut().flat_map(|velocity| [&mut velocity.linear, &mut velocity.angular]) {
+        *vector = by.transform_vector3((*vector).into()).into();
+    }
+}
+
 /// The point between the eyes.
 pub fn head(eyes: &[View]) -> Transform {
     let ends = eyes.first().zip(eyes.last());
@@ -43,15 +62,4 @@ pub fn at_rest(eyes: &Views) -> Views {
         pose.orientation = Quat::from_array(pose.orientation.map(round)).normalize().into();
     }
     eyes
-}
-
-/// Puts an entity at a place in the world, whatever its parent. It keeps its own scale.
-pub fn place(scene: &mut Scene, entity: Entity, world: Affine3A) -> Result<(), SceneError> {
-    let parent = scene.parent(entity).and_then(|parent| scene.world_transform(parent));
-    let local = parent.map_or(world, |parent| parent.inverse() * world);
-    let scale = scene.transform(entity).map_or(Vec3::ONE, |transform| transform.scale);
-    // With its own scale taken out first, a mirrored entity is not mistaken for a turned one.
-    let (_, rotation, translation) = (local * Affine3A::from_scale(scale.recip())).to_scale_rotation_translation();
-    let rotation = if rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY };
-    scene.set_transform(entity, Transform { translation, rotation, scale })
 }

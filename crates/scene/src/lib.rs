@@ -24,6 +24,7 @@ mod model;
 mod motion;
 mod pick;
 mod picture;
+mod placing;
 mod ranges;
 mod rest_pose;
 mod scene;

@@ -1,6 +1,6 @@
 //! What an app asks of the runtime.
 
-use steadyframe_core::{Span, Stop};
+use steadyframe_core::{Origin, Span, Stop};
 
 /// How to open the session. Whatever the runtime lacks is done without, unless a field says otherwise.
 #[derive(Clone, Debug)]
@@ -9,7 +9,7 @@ pub struct Config {
     pub name: String,
     /// One eye's width and height. `None` takes what the runtime recommends; more than it allows is an error.
     pub size: Option<[u32; 2]>,
-    /// Where the world's origin is.
+    /// Where the world's origin is. A runtime that knows no floor gets one 1.6 m below the head's start.
     pub origin: Origin,
     /// Hand the compositor the picture's depth, with which it reprojects a moving head better. On Android it
     /// is off by default: it triples a tiled GPU's memory traffic.
@@ -47,16 +47,6 @@ impl Default for Timeouts {
     fn default() -> Self {
         Self { start: Span::from_secs(30), call: Span::from_secs(10), stop: Stop::default() }
     }
-}
-
-/// Where the world's origin is. The user can move either by recentring.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Origin {
-    /// Where the head starts.
-    #[default]
-    Head,
-    /// On the floor: under the head, or else in the middle of the play area. A runtime with neither is an error.
-    Floor,
 }
 
 impl Default for Config {

@@ -5,8 +5,8 @@ use std::mem::ManuallyDrop;
 use openxr::sys::Result as Code;
 use openxr::{SessionState, Time};
 use steadyframe_core::{
-    Drawn, Ended, Ending, Event, Gate, Host, HostError, HostTraits, Input, Instant, Offer, Permit, RuntimeMetrics,
-    RuntimeTraits, Span, Status, Take, Views, scaled_size,
+    Drawn, Ended, Ending, Event, Gate, Host, HostError, HostTraits, Input, Instant, Offer, Origin, Permit,
+    RuntimeMetrics, RuntimeTraits, Span, Status, Take, Views, scaled_size,
 };
 
 use crate::error::describe;
@@ -35,6 +35,7 @@ pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
     depth: Option<Lease>,
     hidden: HiddenArea,
     pause_when_taken_off: bool,
+    origin: Origin,
     display_period: Option<Span>,
     period_changed: bool,
     /// The origin moves at this time. The app hears of it just before the first frame that sees the move.
@@ -52,13 +53,13 @@ pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
 impl<G: Graphics> VulkanHost<G> {
     /// Opens the session on a device that was made through `headset`.
     pub fn with_graphics(headset: Headset, mut graphics: G) -> Result<Self, HostError> {
-        let pause_when_taken_off = headset.config.pause_when_taken_off;
+        let crate::Config { pause_when_taken_off, origin, .. } = headset.config;
         let (runtime, swapchains) = Watched::open(headset, &graphics)?;
         #[allow(unsafe_code)]
         // SAFETY: the session made the images on this device, and the host's drop lets go before it destroys them.
         let adopted = unsafe { graphics.adopt(&swapchains) };
         let mut host = Self::over(runtime, graphics, &swapchains, pause_when_taken_off);
-        host.traits = RuntimeTraits::by_name(host.name());
+        (host.traits, host.origin) = (RuntimeTraits::by_name(host.name()), origin);
         adopted.map(|()| host)
     }
 
@@ -102,6 +103,7 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
             depth: swapchains.depth.as_ref().map(|depth| Lease::new(Chain::Depth, depth.images.len())),
             hidden: HiddenArea::default(),
             pause_when_taken_off,
+            origin: Origin::Head,
             display_period: None,
             period_changed: false,
             recentre_at: None,
@@ -291,6 +293,10 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
             input.complete_from_joints();
         }
         input
+    }
+
+    fn origin(&self) -> Origin {
+        self.origin
     }
 
     fn next_event(&mut self) -> Option<Event> {

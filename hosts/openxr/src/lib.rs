@@ -50,10 +50,11 @@ mod wgpu_graphics;
 
 #[cfg(target_os = "android")]
 pub use android_activity;
-pub use config::{Config, Origin, Timeouts};
+pub use config::{Config, Timeouts};
 pub use graphics::{Graphics, HiddenArea, ImageSet, Images, Swapchains};
 pub use headset::Headset;
 pub use host::VulkanHost;
+pub use steadyframe_core::Origin;
 #[cfg(feature = "wgpu")]
 pub use wgpu_graphics::{OpenXrHost, WgpuGraphics};
 pub use {ash, openxr};

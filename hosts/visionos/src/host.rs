@@ -19,6 +19,7 @@ const POLL: Span = Span::from_micros(250);
 pub struct LayerHost<L: Layer> {
     layer: L,
     app: AppState,
+    origin: Origin,
     repeats_frames: bool,
     repeat_count: Option<u32>,
     timeline: Timeline,
@@ -44,6 +45,7 @@ impl<L: Layer> LayerHost<L> {
         Self {
             layer,
             app,
+            origin: config.origin,
             repeats_frames: config.repeat_frames,
             repeat_count: None,
             timeline: Timeline::default(),
@@ -204,6 +206,10 @@ impl<L: Layer> Host for LayerHost<L> {
             joints.chain(&mut hand.grip).chain(&mut hand.aim).for_each(|pose| self.lower(pose));
         }
         input
+    }
+
+    fn origin(&self) -> Origin {
+        self.origin
     }
 
     fn keep_gate(&mut self, gate: &Gate) -> bool {

@@ -52,8 +52,9 @@ mod tracking;
 pub use app_state::AppState;
 #[cfg(target_os = "visionos")]
 pub use apple::*;
-pub use config::{Config, Origin};
+pub use config::Config;
 pub use host::LayerHost;
 pub use layer::{Drawable, Eye, Layer, LayerState, Matrix, Timing};
 pub use room_light::RoomLight;
+pub use steadyframe_core::Origin;
 pub use tracking::{Gaze, PinchEvent, ProbeCopy, ProbeTexels, Skeleton, Tracking};

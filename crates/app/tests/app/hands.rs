@@ -51,7 +51,7 @@ fn a_thing_is_held_through_a_half_open_fist_and_lost_tracking_and_stays_where_it
     let (mut rig, marker) = holding_a_marker();
     let mut untracked = right_fist(0.0, 1.0);
     untracked[Side::Right].grip = None;
-    for (hands, is_held) in [(right_fist(0.3, 0.5), true), (untracked, true), (right_fist(0.9, 0.0), false)] {
+    for (hands, is_held) in [(right_fist(0.3, 0.5), true), (untracked, true), (right_fist(0.3, 0.0), false)] {
         rig.display().hands = hands;
         rig.frames(1);
         assert_eq!(rig.app().held(Side::Right).is_some(), is_held);

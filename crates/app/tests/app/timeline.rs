@@ -100,6 +100,7 @@ fn every_path_gets_one_frame_time_and_lands_where_the_timeline_says() {
     app.on_event(move |_, happened| event.push(happened));
 
     let mut rig = Rig::start(app);
+    rig.display().hands[Side::Left].aim = Some(Default::default());
     rig.display().lags = millis([2, 7, 1, 13, 4, 9, 0, 6, 3, 8]);
     // The fourth frame comes after a skipped refresh, and the seventh after a pause.
     let game_times = [0, 10, 20, 40, 50, 60, 60, 70, 80, 90].map(Span::from_millis);

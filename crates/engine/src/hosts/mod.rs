@@ -26,7 +26,7 @@ use steadyframe_scene::Environment;
 #[cfg(feature = "window")]
 pub use self::overlay::Overlay;
 #[cfg(feature = "window")]
-pub(crate) use self::overlay::OverlayParts;
+use self::overlay::OverlayParts;
 use crate::{App, Error, HostChoice};
 
 /// A host that has opened a device for the renderer. Implement it to [`start`](App::start) on a host of your own.

@@ -29,8 +29,15 @@ impl GpuHost for OpenXrHost {
 pub(super) fn attempt(app: App) -> Attempt {
     let Options { name, size, hz, openxr, host, duration, .. } = app.options.clone();
     let timeouts = openxr.timeouts.clone().map(|timeouts| Timeouts { stop: app.stop_handle(), ..timeouts });
-    let config =
-        Config { name, size: size.or(openxr.size), refresh_rate: hz.or(openxr.refresh_rate), timeouts, ..openxr };
+    let origin = app.options.origin_or(openxr.origin);
+    let config = Config {
+        name,
+        origin,
+        size: size.or(openxr.size),
+        refresh_rate: hz.or(openxr.refresh_rate),
+        timeouts,
+        ..openxr
+    };
     // A runtime gets its long time to start only where nothing else is waiting: no other host, end or recovery.
     let mut can_wait = host == HostChoice::OpenXr && duration.is_none();
     let connect = move |requirements: &_| {

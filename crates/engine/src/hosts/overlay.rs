@@ -32,7 +32,7 @@ impl App {
     /// `between_frames` is its way to the app, and in a mirror is also called while the headset is paused. Join the two
     /// by channels, so that the app never waits for the window.
     pub fn set_overlay(&mut self, overlay: impl Overlay, between_frames: impl FnMut(&mut App) -> Result + 'static) {
-        self.overlay = Some((Box::new(overlay), Box::new(between_frames)));
+        self.resources.insert::<OverlayParts>((Box::new(overlay), Box::new(between_frames)));
     }
 }
 

@@ -37,6 +37,7 @@ impl App {
     /// error, which Xcode shows, unless there is a subscriber.
     pub fn run_in_space(self, space: Space, config: Config) -> Result<Stats, Error> {
         drop(tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).try_init());
+        let config = Config { origin: self.options.origin_or(config.origin), ..config };
         self.start(move |requirements| VisionOsHost::new(&space, config, requirements))?.run()
     }
 }

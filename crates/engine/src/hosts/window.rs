@@ -76,7 +76,7 @@ impl WindowHandler for MainWindow {
             is_busy.store(false, Ordering::Relaxed);
             *self = match started {
                 Ok(mut running) => {
-                    Self::Open(Box::new(Open { overlay: running.app().overlay.take(), running, window, watchdog }))
+                    Self::Open(Box::new(Open { overlay: running.app().resources.remove(), running, window, watchdog }))
                 }
                 Err(error) => Self::ended(Err(error)),
             };

@@ -41,6 +41,17 @@ impl<T: Copy + PartialEq> Switches<T> {
         self.released.contains(&switch)
     }
 
+    /// Whether it is held, or was tapped since the last frame.
+    pub(crate) fn is_active(&self, switch: T) -> bool {
+        self.is_down(switch) || self.was_pressed(switch)
+    }
+
+    /// Four of them as a stick: forward, left, back and right.
+    pub(crate) fn axis(&self, switches: [T; 4]) -> Vec2 {
+        let [forward, left, back, right] = switches.map(|switch| f32::from(self.is_active(switch)));
+        Vec2::new(right - left, forward - back).normalize_or_zero()
+    }
+
     fn set(&mut self, switch: T, state: ElementState) {
         if state.is_pressed() == self.is_down(switch) {
             return;
@@ -89,7 +100,7 @@ impl Mouse {
             let turn = Quat::from_rotation_arc(Vec3::NEG_Z, on_plane.extend(-1.0).normalize());
             Pose { orientation: (space::transform(eye.pose).rotation * turn).into(), ..eye.pose }
         });
-        let selects = self.buttons.is_down(MouseButton::Left) || self.buttons.was_pressed(MouseButton::Left);
+        let selects = self.buttons.is_active(MouseButton::Left);
         Hand { aim, select: selects.into(), ..Hand::default() }
     }
 }
@@ -122,6 +133,7 @@ impl Input {
             WindowEvent::Resized(size) => mouse.window_size = Vec2::new(size.width as f32, size.height as f32),
             // The release goes to another window.
             WindowEvent::Focused(false) => {
+                self.tracking.is_interrupted = true;
                 self.keyboard.release_all();
                 mouse.buttons.release_all();
             }

@@ -208,6 +208,8 @@ impl<H: GpuHost> Running<H> {
                 Step::Exit => return Ok(Turn::Exit),
             }
         };
+        // A hidden app makes no frames, and has to hear of it too.
+        app.follow_focus(frames.host())?;
         (app.ledger, app.pacer_status) = (frames.ledger(), frames.pacer().status());
         // A runtime may hand out only frames that nobody sees.
         if app.ledger.taken > 0 {
@@ -341,6 +343,9 @@ fn await_shown_times<H: GpuHost>(frames: &mut FrameLoop<H>) {
 
 impl App {
     fn hear(&mut self, event: Event) -> Result<(), Error> {
+        if event == Event::Recentred {
+            self.forget_hand_motion();
+        }
         match (event, &mut self.renderer) {
             (Event::Lifecycle(lifecycle), _) => self.lifecycle = lifecycle,
             (Event::Recentred, Some(renderer)) => renderer.reset_history(),

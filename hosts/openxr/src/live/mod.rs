@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use openxr::sys::Result as Code;
 use openxr::{self as xr, sys};
-use steadyframe_core::{Fov, HostError, Input, Pose, RuntimeMetrics, Span, View, Views};
+use steadyframe_core::{EYE_HEIGHT, Fov, HostError, Input, Pose, RuntimeMetrics, Span, View, Views};
 
 use self::actions::Actions;
 use self::display::Display;
@@ -44,8 +44,9 @@ impl Live {
         // SAFETY: `Graphics` vouches for the handles, and the host drops the session first.
         let made = unsafe { headset.instance.create_session::<xr::Vulkan>(headset.system, &device.0) };
         let (session, waiter, _) = made.map_err(unavailable("xrCreateSession"))?;
-        let origin = choose_origin(&session, headset.config.origin)?;
-        let space = session.create_reference_space(origin, xr::Posef::IDENTITY);
+        let (origin, height) = choose_origin(&session, headset.config.origin)?;
+        let position = xr::Vector3f { x: 0.0, y: height, z: 0.0 };
+        let space = session.create_reference_space(origin, xr::Posef { position, ..xr::Posef::IDENTITY });
         let space = Arc::new(space.map_err(unavailable("xrCreateReferenceSpace"))?);
         let actions = Actions::attach(&headset, &session).map_err(unavailable("setting up the actions"))?;
         let (display, swapchains) = Display::open(&headset, &session)?;
@@ -208,15 +209,21 @@ impl Runtime for Live {
     }
 }
 
-fn choose_origin(session: &xr::Session<xr::Vulkan>, origin: Origin) -> Result<xr::ReferenceSpaceType, HostError> {
+/// A reference space, and the height of our origin in it.
+fn choose_origin(
+    session: &xr::Session<xr::Vulkan>,
+    origin: Origin,
+) -> Result<(xr::ReferenceSpaceType, f32), HostError> {
     use xr::ReferenceSpaceType as Kind;
     if origin == Origin::Head {
-        return Ok(Kind::LOCAL);
+        return Ok((Kind::LOCAL, 0.0));
     }
     let offered = session.enumerate_reference_spaces().map_err(unavailable("xrEnumerateReferenceSpaces"))?;
-    [Kind::LOCAL_FLOOR, Kind::STAGE].into_iter().find(|kind| offered.contains(kind)).ok_or_else(|| {
-        HostError::Unavailable("the runtime does not know the floor: set up its play area, or use Origin::Head".into())
-    })
+    if let Some(floor) = [Kind::LOCAL_FLOOR, Kind::STAGE].into_iter().find(|kind| offered.contains(kind)) {
+        return Ok((floor, 0.0));
+    }
+    tracing::warn!("the runtime knows no floor, so it is put {EYE_HEIGHT} m below the head: set up the play area");
+    Ok((Kind::LOCAL, -EYE_HEIGHT))
 }
 
 fn pose(xr::Posef { position: at, orientation: turn }: xr::Posef) -> Pose {

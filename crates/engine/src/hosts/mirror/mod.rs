@@ -118,7 +118,7 @@ struct Mirror {
 impl Mirror {
     fn open(app: &mut App) -> Self {
         let (shared, (sender, messages)) = (Arc::<Mutex<Shared>>::default(), mpsc::channel());
-        let (window_overlay, overlay) = app.overlay.take().unzip();
+        let (window_overlay, overlay) = app.resources.remove::<super::OverlayParts>().unzip();
         window::spawn(app.options.name.clone(), window_overlay, shared.clone(), sender);
         let capture = app.gpu().map(Capture::new);
         Self { shared, messages, has_failed: false, overlay, capture, next_copy: Instant::ZERO }
