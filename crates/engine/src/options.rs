@@ -38,7 +38,7 @@ pub struct Options {
     pub duration: Option<Span>,
     /// How long to try for a new session, runtime or device after a loss.
     pub patience: Span,
-    /// The rest of what OpenXR is asked for. The name, size and rate above take the place of its own.
+    /// The rest of what OpenXR is asked for. The name, size and rate above, and the app's actions, take the place of its own.
     #[cfg(feature = "openxr")]
     pub openxr: steadyframe_openxr::Config,
 }

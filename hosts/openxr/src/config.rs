@@ -24,12 +24,26 @@ pub struct Config {
     pub readable: bool,
     /// More extensions to enable. One that the runtime lacks is an error.
     pub extensions: openxr::ExtensionSet,
+    /// The app's own actions, which [`Host::action`](steadyframe_core::Host::action) reads by their places here.
+    pub actions: Vec<Action>,
     /// When to give up on a runtime that does not answer. With `None`, the default on Android, the calls are made on
     /// the loop's own thread and a frozen runtime blocks it.
     pub timeouts: Option<Timeouts>,
     /// What `android_main` was given. The host needs it for the loader, and reads its events from then on.
     #[cfg(target_os = "android")]
     pub activity: Option<android_activity::AndroidApp>,
+}
+
+/// An input of the app's own, beside the hands' controls.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Action {
+    /// What the runtime's rebinding menu shows.
+    pub name: String,
+    /// Whether it has two values, like a stick, or one.
+    pub is_axis: bool,
+    /// Each is an interaction profile, such as `valve/index_controller`, and a path in it, such as
+    /// `/user/hand/left/input/trackpad/force`. One that the runtime refuses is logged and left out.
+    pub paths: Vec<(String, String)>,
 }
 
 /// How long the runtime gets to answer. Its calls then run on a thread of the host's, while the loop's waits.
@@ -61,6 +75,7 @@ impl Default for Config {
             pause_when_taken_off: true,
             readable: false,
             extensions: openxr::ExtensionSet::default(),
+            actions: Vec::new(),
             // Android's runtimes schedule by the calling thread, and the system itself ends an app that hangs.
             timeouts: (!cfg!(target_os = "android")).then(Timeouts::default),
             #[cfg(target_os = "android")]

@@ -5,14 +5,14 @@ use std::mem::ManuallyDrop;
 use openxr::sys::Result as Code;
 use openxr::{SessionState, Time};
 use steadyframe_core::{
-    Drawn, Ended, Ending, Event, Gate, Host, HostError, HostTraits, Input, Instant, Offer, Origin, Permit,
-    RuntimeMetrics, RuntimeTraits, Span, Status, Take, Views, scaled_size,
+    Drawn, Ended, Ending, Event, Gate, Host, HostError, HostTraits, Input, Instant, Offer, Origin, Permit, Pulse,
+    RuntimeMetrics, RuntimeTraits, Side, Span, Status, Take, Views, scaled_size,
 };
 
 use crate::error::describe;
 use crate::images::Lease;
 use crate::live::Watched;
-use crate::runtime::{Chain, Layer, Notice, Runtime};
+use crate::runtime::{Chain, Controls, Layer, Notice, Runtime};
 use crate::session::Session;
 use crate::timeline::Timeline;
 use crate::{Graphics, Headset, HiddenArea, Images, Swapchains};
@@ -46,7 +46,7 @@ pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
     /// Shown again by an undrawn frame, since one with no layers blanks the display.
     last_layer: Option<Layer>,
     /// The buttons as read for this frame.
-    controls: Option<Input>,
+    controls: Option<Controls>,
     warned_of_refusal: bool,
 }
 
@@ -128,9 +128,16 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
         self.size
     }
 
+    /// One of [`Config::actions`](crate::Config::actions), as of this frame's [`input`](Host::input). `None` if the
+    /// runtime has bound it to nothing in the user's hands, or there is no focus.
+    pub fn action_value(&self, index: usize) -> Option<[f32; 2]> {
+        *self.controls.as_ref()?.actions.get(index)?
+    }
+
     fn hear(&mut self, notice: Notice) -> Result<(), HostError> {
         match notice {
             Notice::State(state) => {
+                self.controls = None;
                 self.session.enter(state, &mut *self.runtime)?;
                 if state == SessionState::READY {
                     self.last_layer = None;
@@ -288,11 +295,25 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
             return Input::default();
         }
         // A failure leaves the hands at rest. If it is a loss, the next frame call reports it.
-        let mut input = *self.controls.get_or_insert_with(|| self.runtime.read_controls().unwrap_or_default());
+        let mut input = self.controls.get_or_insert_with(|| self.runtime.read_controls().unwrap_or_default()).hands;
         if self.runtime.locate_hands(self.timeline.time(instant), &mut input).is_ok() {
             input.complete_from_joints();
         }
         input
+    }
+
+    fn action(&mut self, index: usize) -> [f32; 2] {
+        self.action_value(index).unwrap_or_default()
+    }
+
+    fn pulse(&mut self, side: Side, pulse: Pulse, at: Instant) {
+        if self.has_focus() {
+            self.runtime.pulse(side, pulse, at);
+        }
+    }
+
+    fn has_focus(&self) -> bool {
+        self.session.focused && !self.controls.as_ref().is_some_and(|controls| controls.lacks_focus)
     }
 
     fn origin(&self) -> Origin {

@@ -50,7 +50,7 @@ mod wgpu_graphics;
 
 #[cfg(target_os = "android")]
 pub use android_activity;
-pub use config::{Config, Timeouts};
+pub use config::{Action, Config, Timeouts};
 pub use graphics::{Graphics, HiddenArea, ImageSet, Images, Swapchains};
 pub use headset::Headset;
 pub use host::VulkanHost;

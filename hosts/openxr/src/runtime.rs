@@ -3,7 +3,7 @@
 //! All logic sits above it, so that tests can put a scripted runtime underneath.
 
 use openxr::{FrameState, Result, SessionState, Time};
-use steadyframe_core::{Input, Instant, RuntimeMetrics, Span, Views, system_clock};
+use steadyframe_core::{Input, Instant, Pulse, RuntimeMetrics, Side, Span, Views, system_clock};
 
 pub trait Runtime {
     fn poll_event(&mut self) -> Result<Option<Notice>>;
@@ -23,9 +23,11 @@ pub trait Runtime {
     /// `None` unless both the position and the orientation are valid.
     fn locate_views(&mut self, time: Time) -> Result<Option<Views>>;
     /// Synchronises the actions, and gives all but the poses.
-    fn read_controls(&mut self) -> Result<Input>;
+    fn read_controls(&mut self) -> Result<Controls>;
     /// Fills in the poses and the joints.
     fn locate_hands(&mut self, time: Time, input: &mut Input) -> Result<()>;
+    /// Starts a pulse at `at`, on our clock, unless the focus is lost before then. It does not block.
+    fn pulse(&mut self, side: Side, pulse: Pulse, at: Instant);
 
     /// In hertz, if the runtime says.
     fn refresh_rate(&mut self) -> Option<f32>;
@@ -47,6 +49,17 @@ pub trait Runtime {
     fn sleep_until(&mut self, instant: Instant) {
         system_clock::sleep_until(instant);
     }
+}
+
+/// What one `xrSyncActions` gives.
+#[derive(Clone, Debug, Default)]
+pub struct Controls {
+    /// With no poses.
+    pub hands: Input,
+    /// The app's own. `None` where one is not bound.
+    pub actions: Vec<Option<[f32; 2]>>,
+    /// The call found the focus gone. It can know that a frame before the event is read.
+    pub lacks_focus: bool,
 }
 
 /// An event that concerns the host.

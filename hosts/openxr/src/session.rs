@@ -23,6 +23,7 @@ enum Phase {
 pub struct Session {
     phase: Phase,
     visible: bool,
+    pub focused: bool,
     /// The last frame's `shouldRender`.
     pub should_render: bool,
     pub taken_off: bool,
@@ -35,6 +36,7 @@ impl Session {
     pub fn enter(&mut self, state: SessionState, runtime: &mut impl Runtime) -> Result<(), HostError> {
         tracing::debug!("the OpenXR session is {state:?}");
         self.visible = matches!(state, SessionState::VISIBLE | SessionState::FOCUSED);
+        self.focused = state == SessionState::FOCUSED;
         match state {
             SessionState::READY if !self.is_running() => match runtime.begin_session() {
                 Ok(()) | Err(Code::ERROR_SESSION_RUNNING) => self.phase = Phase::Running,

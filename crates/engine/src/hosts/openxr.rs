@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use steadyframe_core::{Event, FrameRecord, FrameTime, Span, Stop};
 use steadyframe_gpu::{Gpu, Target};
-use steadyframe_openxr::{Config, OpenXrHost, Timeouts};
+use steadyframe_openxr::{Action, Config, OpenXrHost, Timeouts};
 
 use super::{Attempt, GpuHost};
 use crate::{App, Extension, HostChoice, Options, Result, Running};
@@ -29,10 +29,13 @@ impl GpuHost for OpenXrHost {
 pub(super) fn attempt(app: App) -> Attempt {
     let Options { name, size, hz, openxr, host, duration, .. } = app.options.clone();
     let timeouts = openxr.timeouts.clone().map(|timeouts| Timeouts { stop: app.stop_handle(), ..timeouts });
+    let actions = app.input.actions.iter().map(|(action, _)| action.clone());
+    let actions = actions.map(|crate::Action { name, is_axis, paths, .. }| Action { name, is_axis, paths }).collect();
     let origin = app.options.origin_or(openxr.origin);
     let config = Config {
         name,
         origin,
+        actions,
         size: size.or(openxr.size),
         refresh_rate: hz.or(openxr.refresh_rate),
         timeouts,

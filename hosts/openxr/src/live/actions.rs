@@ -1,12 +1,14 @@
-//! One action set for both hands, and the hand trackers.
+//! The action set for both hands, its bindings together with the app's own, and the hand trackers.
 
-use openxr::{self as xr, Action};
-use steadyframe_core::{Buttons, Hand, Input, Joint};
+use openxr::{self as xr, Action, sys};
+use steadyframe_core::{Buttons, Hand, Input, Joint, Pulse, Side, Velocity};
 
-use super::bindings::{Control, POSES, PROFILES, Profile};
+use super::app_actions::{AppActions, to_path};
+use super::bindings::{Binding, Control, LIKE_TOUCH, POSES, PROFILES};
 use super::pose;
 use crate::Headset;
-use crate::error::describe;
+use crate::error::{checked, describe};
+use crate::runtime;
 
 const HANDS: [&str; 2] = [xr::USER_HAND_LEFT, xr::USER_HAND_RIGHT];
 
@@ -15,6 +17,7 @@ type Session = xr::Session<xr::Vulkan>;
 pub struct Actions {
     hands: [Tracked; 2],
     controls: Controls,
+    own: Option<AppActions>,
 }
 
 struct Controls {
@@ -28,6 +31,7 @@ struct Controls {
     primary: Action<bool>,
     secondary: Action<bool>,
     menu: Action<bool>,
+    haptic: Action<xr::Haptic>,
 }
 
 struct Tracked {
@@ -38,16 +42,18 @@ struct Tracked {
 }
 
 impl Actions {
-    pub fn attach(Headset { instance, system, .. }: &Headset, session: &Session) -> xr::Result<Self> {
+    pub fn attach(Headset { instance, system, config, .. }: &Headset, session: &Session) -> xr::Result<Self> {
         let paths = [instance.string_to_path(HANDS[0])?, instance.string_to_path(HANDS[1])?];
         let controls = Controls::new(instance, &paths)?;
-        for profile in PROFILES.iter().filter(|profile| (profile.is_enabled)(instance.exts())) {
-            if let Err(code) = controls.suggest(instance, profile) {
-                let cause = describe("xrSuggestInteractionProfileBindings", code);
-                tracing::warn!("{} has no bindings, because {cause}", profile.name);
-            }
+        let own = AppActions::new(instance, &config.actions)?;
+        let known = PROFILES.iter().filter(|profile| (profile.is_enabled)(instance.exts()));
+        let others =
+            own.iter().flat_map(AppActions::profiles).filter(|name| PROFILES.iter().all(|known| known.name != *name));
+        for (name, parts) in known.map(|known| (known.name, known.parts)).chain(others.map(|name| (name, LIKE_TOUCH))) {
+            suggest(instance, name, controls.bindings(instance, parts)?, own.as_ref());
         }
-        session.attach_action_sets(&[&controls.set])?;
+        let sets: Vec<_> = [&controls.set].into_iter().chain(own.as_ref().map(|own| &own.set)).collect();
+        session.attach_action_sets(&sets)?;
         let tracks_hands = instance.supports_hand_tracking(*system).unwrap_or(false);
         let track = |path, hand| {
             xr::Result::Ok(Tracked {
@@ -58,13 +64,13 @@ impl Actions {
                 skeleton: tracks_hands.then(|| session.create_hand_tracker(hand).ok()).flatten(),
             })
         };
-        Ok(Self { hands: [track(paths[0], xr::Hand::LEFT)?, track(paths[1], xr::Hand::RIGHT)?], controls })
+        Ok(Self { hands: [track(paths[0], xr::Hand::LEFT)?, track(paths[1], xr::Hand::RIGHT)?], controls, own })
     }
 
     /// An action that is not bound, or whose session has no focus, reads as zero.
-    pub fn read(&self, session: &Session) -> xr::Result<Input> {
+    pub fn read(&self, session: &Session) -> xr::Result<runtime::Controls> {
         let controls = &self.controls;
-        session.sync_actions(&[(&controls.set).into()])?;
+        let lacks_focus = self.sync(session)? == sys::Result::SESSION_NOT_FOCUSED;
         let read = |Tracked { path, .. }: &Tracked| {
             let down = |button: &Action<bool>| button.state(session, *path).map(|state| state.current_state);
             let stick = controls.stick.state(session, *path)?.current_state;
@@ -81,17 +87,62 @@ impl Actions {
                 ..Hand::default()
             })
         };
-        Ok(Input { hands: [read(&self.hands[0])?, read(&self.hands[1])?] })
+        let hands = Input { hands: [read(&self.hands[0])?, read(&self.hands[1])?] };
+        let actions = self.own.as_ref().map(|own| own.read(session)).transpose()?.unwrap_or_default();
+        Ok(runtime::Controls { hands, actions, lacks_focus })
+    }
+
+    /// The call is made raw, since the openxr crate drops the code that says that the focus is gone.
+    #[allow(unsafe_code)]
+    fn sync(&self, session: &Session) -> xr::Result<sys::Result> {
+        let sets = [&self.controls.set, self.own.as_ref().map_or(&self.controls.set, |own| &own.set)];
+        let sets = sets.map(|set| sys::ActiveActionSet { action_set: set.as_raw(), subaction_path: xr::Path::NULL });
+        let info = sys::ActionsSyncInfo {
+            ty: sys::ActionsSyncInfo::TYPE,
+            next: std::ptr::null(),
+            count_active_action_sets: 1 + u32::from(self.own.is_some()),
+            active_action_sets: sets.as_ptr(),
+        };
+        // SAFETY: the session and the sets live, and the count is at most the array's length.
+        checked(unsafe { (session.instance().fp().sync_actions)(session.as_raw(), &info) })
+    }
+
+    /// Starts a pulse at once. It can be called from any thread.
+    pub fn vibrator(&self, session: &Session) -> impl FnMut(Side, Pulse) + Send + 'static {
+        let (action, session) = (self.controls.haptic.clone(), session.clone());
+        let (paths, mut has_warned) = (self.hands.each_ref().map(|hand| hand.path), false);
+        move |side, Pulse { amplitude, duration }| {
+            let nanos = duration.as_nanos();
+            let duration = if nanos > 0 { xr::Duration::from_nanos(nanos) } else { xr::Duration::MIN_HAPTIC };
+            let vibration = xr::HapticVibration::new().amplitude(amplitude.min(1.0)).duration(duration);
+            let played = match amplitude > 0.0 {
+                true => action.apply_feedback(
+                    &session,
+                    paths[side as usize],
+                    &vibration.frequency(xr::FREQUENCY_UNSPECIFIED),
+                ),
+                false => action.stop_feedback(&session, paths[side as usize]),
+            };
+            match played {
+                Ok(()) => tracing::debug!("the runtime has accepted a pulse of {amplitude} for the {side:?} hand"),
+                Err(code) if !std::mem::replace(&mut has_warned, true) => {
+                    tracing::warn!("{}; more of this kind go unlogged", describe("xrApplyHapticFeedback", code));
+                }
+                Err(_) => {}
+            }
+        }
     }
 
     pub fn locate(&self, world: &xr::Space, time: xr::Time, input: &mut Input) -> xr::Result<()> {
         let valid = xr::SpaceLocationFlags::POSITION_VALID | xr::SpaceLocationFlags::ORIENTATION_VALID;
         let locate = |space: &xr::Space| {
-            space.locate(world, time).map(|found| found.location_flags.contains(valid).then(|| pose(found.pose)))
+            let (place, motion) = space.relate(world, time)?;
+            xr::Result::Ok(place.location_flags.contains(valid).then(|| (pose(place.pose), velocity(motion))))
         };
         for (hand, tracked) in input.hands.iter_mut().zip(&self.hands) {
-            hand.grip = locate(&tracked.grip)?;
-            hand.aim = locate(&tracked.aim)?;
+            let (grip, aim) = (locate(&tracked.grip)?, locate(&tracked.aim)?);
+            [hand.grip, hand.aim] = [grip, aim].map(|found| found.map(|(pose, _)| pose));
+            hand.velocity = grip.or(aim).and_then(|(_, velocity)| velocity);
             if let Some(skeleton) = &tracked.skeleton {
                 hand.joints = world
                     .locate_hand_joints(skeleton, time)?
@@ -100,6 +151,37 @@ impl Actions {
             }
         }
         Ok(())
+    }
+}
+
+fn velocity(motion: xr::SpaceVelocity) -> Option<Velocity> {
+    let [linear, angular] = [motion.linear_velocity, motion.angular_velocity].map(|rate| [rate.x, rate.y, rate.z]);
+    let valid = xr::SpaceVelocityFlags::LINEAR_VALID | xr::SpaceVelocityFlags::ANGULAR_VALID;
+    motion.velocity_flags.contains(valid).then_some(Velocity { linear, angular })
+}
+
+/// Suggests one profile's bindings. A runtime refuses all if one is wrong, so they are then added one by one: a mistake
+/// in the app's paths must not cost the hands their controls.
+fn suggest(instance: &xr::Instance, profile: &str, standard: Vec<xr::Binding<'_>>, own: Option<&AppActions>) {
+    let path = to_path(instance, &format!("/interaction_profiles/{profile}"));
+    let suggest = |bindings: &[xr::Binding<'_>]| instance.suggest_interaction_profile_bindings(path?, bindings);
+    let own = own.map(|own| own.bindings(instance, profile)).unwrap_or_default();
+    let all: Option<Vec<_>> = standard.iter().copied().map(Some).chain(own.iter().map(|own| own.0)).collect();
+    if all.is_some_and(|all| suggest(&all).is_ok()) {
+        return;
+    }
+    let mut accepted = Vec::new();
+    let mut add = |binding| {
+        accepted.push(binding);
+        suggest(&accepted).inspect_err(|_| accepted.truncate(accepted.len() - 1))
+    };
+    if standard.into_iter().filter(|binding| add(*binding).is_ok()).count() == 0 {
+        tracing::warn!("the runtime does not know the interaction profile {profile}, so it has no controls");
+    }
+    for (binding, description) in own {
+        if let Err(code) = binding.map_or(Err(sys::Result::ERROR_PATH_FORMAT_INVALID), &mut add) {
+            tracing::warn!("the runtime refuses {description} ({code}): check its spelling and its type");
+        }
     }
 }
 
@@ -116,19 +198,20 @@ impl Controls {
             primary: set.create_action("primary", "Primary button", hands)?,
             secondary: set.create_action("secondary", "Secondary button", hands)?,
             menu: set.create_action("menu", "Menu", hands)?,
+            haptic: set.create_action("haptic", "Vibration", hands)?,
             set,
         })
     }
 
-    fn suggest(&self, instance: &xr::Instance, profile: &Profile) -> xr::Result<()> {
+    fn bindings(&self, instance: &xr::Instance, parts: &[&[Binding]]) -> xr::Result<Vec<xr::Binding<'_>>> {
         let mut bindings = Vec::new();
-        for &(control, components) in POSES.iter().chain(profile.parts.iter().copied().flatten()) {
+        for &(control, components) in POSES.iter().chain(parts.iter().copied().flatten()) {
+            let direction = if matches!(control, Control::Haptic) { "output" } else { "input" };
             for (hand, component) in HANDS.into_iter().zip(components).filter(|(_, component)| !component.is_empty()) {
-                bindings.push(self.bind(control, instance.string_to_path(&format!("{hand}/input/{component}"))?));
+                bindings.push(self.bind(control, instance.string_to_path(&format!("{hand}/{direction}/{component}"))?));
             }
         }
-        let path = instance.string_to_path(&format!("/interaction_profiles/{}", profile.name))?;
-        instance.suggest_interaction_profile_bindings(path, &bindings)
+        Ok(bindings)
     }
 
     fn bind(&self, control: Control, path: xr::Path) -> xr::Binding<'_> {
@@ -142,6 +225,7 @@ impl Controls {
             Control::Primary => xr::Binding::new(&self.primary, path),
             Control::Secondary => xr::Binding::new(&self.secondary, path),
             Control::Menu => xr::Binding::new(&self.menu, path),
+            Control::Haptic => xr::Binding::new(&self.haptic, path),
         }
     }
 }

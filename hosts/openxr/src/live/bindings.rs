@@ -13,6 +13,8 @@ pub enum Control {
     Primary,
     Secondary,
     Menu,
+    /// The one output.
+    Haptic,
 }
 
 /// A control and its component on the left and the right hand. An empty name means that that hand lacks it.
@@ -41,25 +43,27 @@ const XYAB: &[Binding] = &[(Control::Primary, ["x/click", "a/click"]), (Control:
 const AB: &[Binding] = &[both(Control::Primary, "a/click"), both(Control::Secondary, "b/click")];
 const MENU: &[Binding] = &[both(Control::Menu, "menu/click")];
 const LEFT_MENU: &[Binding] = &[(Control::Menu, ["menu/click", ""])];
-const LIKE_TOUCH: &[&[Binding]] = &[TRIGGER, SQUEEZE, THUMBSTICK, XYAB, LEFT_MENU];
+const HAPTIC: &[Binding] = &[both(Control::Haptic, "haptic")];
+/// Most controllers have these parts, so they are also tried on a profile that only the app names.
+pub const LIKE_TOUCH: &[&[Binding]] = &[TRIGGER, SQUEEZE, THUMBSTICK, XYAB, LEFT_MENU, HAPTIC];
 
 const fn core(name: &'static str, parts: &'static [&'static [Binding]]) -> Profile {
     Profile { name, is_enabled: |_| true, parts }
 }
 
 pub const PROFILES: &[Profile] = &[
-    core("khr/simple_controller", &[&[both(Control::Select, "select/click")], MENU]),
+    core("khr/simple_controller", &[&[both(Control::Select, "select/click")], MENU, HAPTIC]),
     core("oculus/touch_controller", LIKE_TOUCH),
-    core("valve/index_controller", &[TRIGGER, SQUEEZE, THUMBSTICK, AB]),
-    core("htc/vive_controller", &[TRIGGER, SQUEEZE_CLICK, TRACKPAD, MENU]),
+    core("valve/index_controller", &[TRIGGER, SQUEEZE, THUMBSTICK, AB, HAPTIC]),
+    core("htc/vive_controller", &[TRIGGER, SQUEEZE_CLICK, TRACKPAD, MENU, HAPTIC]),
     core(
         "microsoft/motion_controller",
-        &[TRIGGER, SQUEEZE_CLICK, THUMBSTICK, MENU, &[both(Control::Primary, "trackpad/click")]],
+        &[TRIGGER, SQUEEZE_CLICK, THUMBSTICK, MENU, HAPTIC, &[both(Control::Primary, "trackpad/click")]],
     ),
     Profile {
         name: "hp/mixed_reality_controller",
         is_enabled: |enabled| enabled.ext_hp_mixed_reality_controller.is_some(),
-        parts: &[TRIGGER, SQUEEZE, THUMBSTICK, XYAB, MENU],
+        parts: &[TRIGGER, SQUEEZE, THUMBSTICK, XYAB, MENU, HAPTIC],
     },
     Profile {
         name: "bytedance/pico4_controller",
@@ -69,7 +73,7 @@ pub const PROFILES: &[Profile] = &[
     Profile {
         name: "htc/vive_cosmos_controller",
         is_enabled: |enabled| enabled.htc_vive_cosmos_controller_interaction.is_some(),
-        parts: &[TRIGGER, SQUEEZE_CLICK, THUMBSTICK, XYAB, LEFT_MENU],
+        parts: &[TRIGGER, SQUEEZE_CLICK, THUMBSTICK, XYAB, LEFT_MENU, HAPTIC],
     },
     Profile {
         name: "htc/vive_focus3_controller",

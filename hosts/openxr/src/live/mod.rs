@@ -1,9 +1,11 @@
 //! The real runtime behind the seam.
 
 mod actions;
+mod app_actions;
 mod bindings;
 mod clock;
 mod display;
+mod haptics;
 mod metrics;
 mod watched;
 
@@ -13,20 +15,25 @@ use std::sync::Arc;
 
 use openxr::sys::Result as Code;
 use openxr::{self as xr, sys};
-use steadyframe_core::{EYE_HEIGHT, Fov, HostError, Input, Pose, RuntimeMetrics, Span, View, Views};
+use steadyframe_core::{
+    EYE_HEIGHT, Fov, HostError, Input, Instant, Pose, Pulse, RuntimeMetrics, Side, Span, View, Views,
+};
 
 use self::actions::Actions;
 use self::display::Display;
+use self::haptics::PulseTimer;
 use self::metrics::Counters;
 pub use self::watched::{Handles, Watched};
 use crate::error::{checked, failure, unavailable};
-use crate::runtime::{Chain, Layer, Notice, Runtime};
+use crate::runtime::{Chain, Controls, Layer, Notice, Runtime};
 use crate::{Headset, Origin, Swapchains};
 
 const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STEREO;
 
 /// A session on the system's runtime.
 struct Live {
+    /// Started by the first pulse.
+    pulses: Option<PulseTimer>,
     display: Display,
     actions: Actions,
     counters: Option<Counters>,
@@ -51,7 +58,7 @@ impl Live {
         let actions = Actions::attach(&headset, &session).map_err(unavailable("setting up the actions"))?;
         let (display, swapchains) = Display::open(&headset, &session)?;
         let counters = Counters::enable(&session);
-        let live = Self { display, actions, counters, origin, waiter, space, session, headset };
+        let live = Self { pulses: None, display, actions, counters, origin, waiter, space, session, headset };
         if let Some(Err(error)) = live.headset.config.refresh_rate.map(|hz| live.request_refresh_rate(hz)) {
             tracing::warn!("the refresh rate stays as it is, because {error}");
         }
@@ -84,7 +91,13 @@ impl Runtime for Live {
         let mut buffer = xr::EventDataBuffer::new();
         while let Some(event) = self.headset.instance.poll_event(&mut buffer)? {
             return Ok(Some(match event {
-                xr::Event::SessionStateChanged(change) => Notice::State(change.state()),
+                xr::Event::SessionStateChanged(change) => {
+                    self.pulses
+                        .iter()
+                        .filter(|_| change.state() != xr::SessionState::FOCUSED)
+                        .for_each(PulseTimer::cancel);
+                    Notice::State(change.state())
+                }
                 xr::Event::InstanceLossPending(_) => Notice::InstanceLossPending,
                 xr::Event::ReferenceSpaceChangePending(change) if change.reference_space_type() == self.origin => {
                     Notice::Recentre(change.change_time())
@@ -174,12 +187,20 @@ impl Runtime for Live {
         Ok(Some(views.map(|view| View { pose: pose(view.pose), fov: fov(view.fov) }).into()))
     }
 
-    fn read_controls(&mut self) -> xr::Result<Input> {
+    fn read_controls(&mut self) -> xr::Result<Controls> {
         self.actions.read(&self.session)
     }
 
     fn locate_hands(&mut self, time: xr::Time, input: &mut Input) -> xr::Result<()> {
         self.actions.locate(&self.space, time, input)
+    }
+
+    fn pulse(&mut self, side: Side, pulse: Pulse, at: Instant) {
+        if self.pulses.is_none() {
+            let started = PulseTimer::start(self.actions.vibrator(&self.session));
+            self.pulses = started.inspect_err(|error| tracing::warn!("a pulse is dropped: {error}")).ok();
+        }
+        self.pulses.iter().for_each(|timer| timer.schedule(side, pulse, at));
     }
 
     fn refresh_rate(&mut self) -> Option<f32> {

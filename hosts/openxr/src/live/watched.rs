@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use openxr as xr;
-use steadyframe_core::{HostError, Input, RuntimeMetrics, Span, Views};
+use steadyframe_core::{HostError, Input, Instant, Pulse, RuntimeMetrics, Side, Span, Views};
 
 use super::{Live, clock};
 use crate::error::{NO_ANSWER, failure};
-use crate::runtime::{Chain, Layer, Notice, Runtime};
+use crate::runtime::{Chain, Controls, Layer, Notice, Runtime};
 use crate::runtime_thread::{RuntimeThread, TimedOut};
 use crate::{Graphics, Headset, Swapchains};
 
@@ -132,7 +132,7 @@ impl Runtime for Watched {
         self.ask("xrLocateViews", move |live| live.locate_views(time))?
     }
 
-    fn read_controls(&mut self) -> xr::Result<Input> {
+    fn read_controls(&mut self) -> xr::Result<Controls> {
         self.ask("xrSyncActions", Live::read_controls)?
     }
 
@@ -140,6 +140,11 @@ impl Runtime for Watched {
         let mut hands = *input;
         *input = self.ask("xrLocateSpace", move |live| live.locate_hands(time, &mut hands).map(|()| hands))??;
         Ok(())
+    }
+
+    fn pulse(&mut self, side: Side, pulse: Pulse, at: Instant) {
+        // If the runtime has stopped answering, the next frame call reports it.
+        self.ask("xrApplyHapticFeedback", move |live| live.pulse(side, pulse, at)).ok();
     }
 
     fn refresh_rate(&mut self) -> Option<f32> {

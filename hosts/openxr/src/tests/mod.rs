@@ -1,6 +1,7 @@
 //! The host under the real loop, against a scripted runtime.
 
 mod frames;
+mod hands;
 mod lifecycle;
 mod script;
 

@@ -7,9 +7,9 @@ use std::thread::ThreadId;
 use ash::vk;
 use openxr::sys::Result as Code;
 use openxr::{FrameState, Result, SessionState as State, Time};
-use steadyframe_core::{Fov, HostError, Input, Instant, Permit, Pose, Side, Span, View, Views};
+use steadyframe_core::{Fov, HostError, Input, Instant, Permit, Pose, Pulse, Side, Span, View, Views};
 
-use crate::runtime::{Chain, Layer, Notice, Runtime};
+use crate::runtime::{Chain, Controls, Layer, Notice, Runtime};
 use crate::{Graphics, HiddenArea, ImageSet, Images, Swapchains, VulkanHost};
 
 pub const PERIOD: Span = Span::from_millis(10);
@@ -61,6 +61,8 @@ pub struct Script {
     pub untracked: bool,
     pub hidden: Vec<[[f32; 2]; 3]>,
     pub trigger: f32,
+    /// `xrSyncActions` says so, whatever the events have said.
+    pub lacks_focus: bool,
     /// Runs inside each wait.
     pub during_wait: Option<Box<dyn FnMut() + Send>>,
 
@@ -68,6 +70,7 @@ pub struct Script {
     pub predicted: Vec<Time>,
     pub located: Vec<Time>,
     pub ended: Vec<(Time, Option<Layer>)>,
+    pub pulses: Vec<(Side, Instant)>,
     pub let_go: bool,
     pub device_lost: bool,
     /// Breaches of the specification. They are collected, since a panic could come inside a drop.
@@ -295,10 +298,15 @@ impl Runtime for Scripted {
         Ok((!script.untracked).then(|| [View { pose, fov: Fov::symmetric(1.5, 1.0) }; 2].into()))
     }
 
-    fn read_controls(&mut self) -> Result<Input> {
-        let mut input = Input::default();
-        input[Side::Right].select = self.call(Call::Sync)?.trigger;
-        Ok(input)
+    fn read_controls(&mut self) -> Result<Controls> {
+        let script = self.call(Call::Sync)?;
+        let mut controls = Controls { lacks_focus: script.lacks_focus, ..Controls::default() };
+        controls.hands[Side::Right].select = script.trigger;
+        Ok(controls)
+    }
+
+    fn pulse(&mut self, side: Side, _: Pulse, at: Instant) {
+        self.0.script().pulses.push((side, at));
     }
 
     fn locate_hands(&mut self, time: Time, input: &mut Input) -> Result<()> {

@@ -4,8 +4,11 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use steadyframe_core::{Event, Host, HostError, Lifecycle, Outcome, Side, Span};
-use steadyframe_openxr::{Config, Origin, Timeouts};
+use steadyframe_core::{Event, Host, HostError, Lifecycle, Outcome, Pulse, Side, Span};
+use steadyframe_openxr::{Action, Config, Origin, Timeouts};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::monado::{Client, HZ, Monado, assert_layers_are_silent, wait_until};
 use crate::painter::{App, Painter, Taken, connect};
@@ -25,7 +28,9 @@ fn as_client(test: impl FnOnce(&Monado)) -> Option<String> {
     match std::env::var(ROLE).as_deref() {
         Ok("bystander") => App::new(Config::default()).run(|_| false).expect("the service lasts"),
         Ok(_) => {
-            tracing_subscriber::fmt().with_max_level(tracing::Level::WARN).init();
+            let shown =
+                Targets::new().with_default(Level::WARN).with_target("steadyframe_openxr::live::actions", Level::DEBUG);
+            tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_ansi(false)).with(shown).init();
             test(&Monado::inherited());
         }
         Err(_) => {
@@ -127,6 +132,63 @@ fn a_second_client_hides_the_app_and_game_time_stands_still() {
             records.array_windows().filter(|[a, b]| a.outcome != Outcome::Drawn && b.outcome == Outcome::Drawn);
         assert_eq!(resumed.map(|[_, first]| first.tick.delta).collect::<Vec<_>>(), [Span::ZERO; 4]);
     });
+}
+
+/// Monado simulates controllers of this profile.
+const SIMULATED: &str = "microsoft/motion_controller";
+
+fn action(name: &str, is_axis: bool, profile: &str, path: &str) -> Action {
+    Action { name: name.into(), is_axis, paths: vec![(profile.into(), format!("/user/hand/left/input/{path}"))] }
+}
+
+/// Runs until the left hand is tracked, pulses both hands, and gives the actions that are bound.
+fn pulse_with(actions: Vec<Action>) -> Vec<bool> {
+    let (count, mut app) = (actions.len(), App::new(Config { actions, ..Config::default() }));
+    let bound = std::cell::RefCell::new(None);
+    let pulse = |mut frame: Taken<'_>, painter: &mut Painter| {
+        let (shown, host) = (frame.time().presentation, frame.host_mut());
+        if host.input(shown)[Side::Left].grip.is_some() && host.has_focus() {
+            host.pulse(Side::Left, Pulse { amplitude: 0.75, duration: Span::from_millis(20) }, shown);
+            host.pulse(Side::Right, Pulse { amplitude: 0.25, duration: Span::ZERO }, shown);
+            bound.replace(Some((0..count).map(|index| host.action_value(index).is_some()).collect()));
+        }
+        painter.draw(frame, |_, _| {});
+    };
+    app.run_with(pulse, |_| bound.borrow().is_some()).expect("the service lasts");
+    app.draw(20);
+    app.finish();
+    bound.take().expect("the run ended when it was set")
+}
+
+#[test]
+#[ignore = "needs Monado"]
+fn a_pulse_and_an_apps_own_actions_are_accepted() {
+    let log = as_client(|_| {
+        let bound = pulse_with(vec![
+            action("Öffnen & schließen", false, SIMULATED, "trackpad/touch"),
+            action("select", true, &format!("/interaction_profiles/{SIMULATED}"), "trackpad"),
+            action("select", false, "oculus/touch_controller", "thumbrest/touch"),
+        ]);
+        assert_eq!(bound[..2], [true; 2]);
+    });
+    if let Some(log) = log {
+        assert_layers_are_silent(&log);
+        assert!(!log.contains("WARN steadyframe"), "{log}");
+        assert!(log.contains("accepted a pulse of 0.75 for the Left") && log.contains("0.25 for the Right"), "{log}");
+    }
+}
+
+#[test]
+#[ignore = "needs Monado"]
+fn a_wrong_path_is_named_and_costs_no_other_binding() {
+    let log = as_client(|_| {
+        let paths = [(SIMULATED, "trigger/vaule"), (SIMULATED, "A B"), ("no/such", "a"), (SIMULATED, "trigger/value")];
+        let bound = pulse_with(paths.map(|(profile, path)| action("", false, profile, path)).into());
+        assert_eq!(bound, [false, false, false, true]);
+    });
+    if let Some(log) = log {
+        assert_eq!(log.matches("the runtime refuses /user/hand/left/input/").count(), 3, "{log}");
+    }
 }
 
 #[test]
