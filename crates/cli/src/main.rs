@@ -5,6 +5,7 @@ mod check;
 mod failure;
 mod files;
 mod loading;
+mod model_args;
 mod output;
 mod pacer_args;
 mod record;

@@ -8,7 +8,7 @@ use steadyframe_core::{
 };
 use steadyframe_gpu::{Gpu, Picture};
 use steadyframe_render::{Pass, RenderError, Renderer, Settings};
-use steadyframe_scene::{Entity, Scene};
+use steadyframe_scene::{Camera, Entity, Scene};
 
 use crate::anchors::Anchors;
 use crate::background::Background;
@@ -27,7 +27,7 @@ pub struct App {
     pub scene: Scene,
     /// The entity that carries the viewer: a window's camera, or the origin of a headset's space. Its scale is ignored.
     pub camera: Option<Entity>,
-    /// A window's whole vertical angle, in radians.
+    /// A window's whole vertical angle, in radians, unless `camera` has a perspective [`Camera`] as a component.
     pub field_of_view: f32,
     /// Whether the head's movement counts. Without it the picture is from the camera alone, as for comparing two runs.
     pub follows_head: bool,
@@ -183,6 +183,12 @@ impl App {
         }
         self.scene.update();
         Ok(renderer.screenshot(&self.scene, &permit)?)
+    }
+
+    /// The whole vertical angle that a window shows: that of `camera`'s [`Camera`], or else `field_of_view`.
+    pub fn vertical_fov(&self) -> f32 {
+        let own = self.camera.and_then(|camera| self.scene.get::<Camera>(camera)?.vertical_fov());
+        own.unwrap_or(self.field_of_view)
     }
 }
 

@@ -8,6 +8,7 @@
 
 mod asset;
 mod bounds;
+mod camera;
 mod changes;
 mod dartboard;
 mod deform;
@@ -32,10 +33,12 @@ mod shapes;
 mod tangents;
 mod texture;
 mod transform;
+mod variants;
 mod writes;
 
 pub use asset::{Asset, AssetId, WeakAsset};
 pub use bounds::Aabb;
+pub use camera::Camera;
 pub use changes::{ChangeCursor, ChangeList, Changes};
 pub use deform::{MorphWeights, Skin};
 pub use detail::{DetailLevel, MAX_COARSER_LEVELS};
@@ -56,6 +59,7 @@ pub use ranges::RangeAllocator;
 pub use scene::{Drawable, Part, Scene, SceneError};
 pub use texture::{ColorSpace, MipLevel, PixelFormat, Texture, TextureError, TextureFileError};
 pub use transform::Transform;
+pub use variants::UnknownVariant;
 pub use writes::{PixelRect, WriteError, Writes, Written, WrittenPixels};
 pub use {glam, hecs, hecs::Entity};
 

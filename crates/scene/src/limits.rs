@@ -20,8 +20,8 @@ pub const MAX_MODEL_BYTES: u64 = (8 << 30) / FUZZING_DIVISOR.pow(2) as u64;
 /// headset draws in a frame. Higher only delays the refusal of a damaged count.
 pub const MAX_ELEMENTS: usize = 1 << 27;
 
-/// The nodes of one model, and the primitives that they draw: ten times the 100,000 objects that the renderer is
-/// built for. Higher admits scenes that cannot hold a frame rate; lower refuses CAD assemblies.
+/// The nodes of one model with their instances, and the primitives that they draw: ten times the 100,000 objects that
+/// the renderer is built for. Higher admits scenes that cannot hold a frame rate; lower refuses CAD assemblies.
 pub const MAX_NODES: usize = 1_000_000;
 
 /// The levels of one model's hierarchy. Rigged ropes and chains reach a few hundred. Past this, rounding in the

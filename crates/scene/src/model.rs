@@ -1,5 +1,7 @@
 //! A tree of nodes that can be spawned any number of times.
 
+use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
@@ -7,16 +9,21 @@ use hecs::{Entity, EntityBuilder};
 
 use crate::motion::clip::NodePose;
 use crate::motion::player::Player;
+use crate::motion::pointer::AnimatedMaterials;
 use crate::rest_pose::{Extent, RestPose};
 use crate::scene::{Children, ModelRoot, Parent};
-use crate::{Aabb, Asset, Clip, Drawable, Light, MorphWeights, Part, Scene, SceneError, Skin, Transform};
+use crate::variants::NodeVariants;
+use crate::{Aabb, Asset, Camera, Clip, Drawable, Light, MorphWeights, Part, Scene, SceneError, Skin, Transform};
 
-/// Nodes with their meshes, lights, skins and clips. Clones, and spawned copies, share all of it.
+/// Nodes with their meshes, lights, cameras, skins and clips. Clones, and spawned copies, share all of it.
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(crate) nodes: Asset<Vec<Node>>,
     pub(crate) clips: Vec<Asset<Clip>>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) variants: Arc<[String]>,
+    /// The variant that it spawns in.
+    pub(crate) variant: Option<usize>,
     /// Between the root, which is the user's to move, and the nodes.
     fit: Transform,
     /// Before the fit.
@@ -29,7 +36,11 @@ pub(crate) struct Node {
     pub(crate) parent: Option<usize>,
     pub(crate) rest: NodePose,
     pub(crate) drawable: Option<Drawable>,
+    pub(crate) variants: Option<NodeVariants>,
+    /// The nodes that draw its mesh in its place, and share its morph weights.
+    pub(crate) instances: Range<usize>,
     pub(crate) light: Option<Light>,
+    pub(crate) camera: Option<Camera>,
     pub(crate) skin: Option<Arc<NodeSkin>>,
     pub(crate) is_hidden: bool,
 }
@@ -47,6 +58,11 @@ pub(crate) struct Rig {
     pub(crate) entities: Vec<Entity>,
     /// The root's child that all the nodes are under.
     fit: Entity,
+    /// By how much the fit scales the file's distances.
+    pub(crate) scale: f32,
+    pub(crate) variants: Arc<[String]>,
+    pub(crate) variant: Option<usize>,
+    pub(crate) animated_materials: AnimatedMaterials,
 }
 
 impl Model {
@@ -54,8 +70,9 @@ impl Model {
     pub(crate) fn from_nodes(nodes: Vec<Node>, origin: Vec3) -> Self {
         let pose = RestPose::new(&nodes, |node| nodes[node].rest.transform.to_affine().as_daffine3());
         let rest_bounds = pose.extent(&nodes).map_or(Aabb::EMPTY, Extent::to_aabb);
-        let (clips, warnings) = Default::default();
-        Self { nodes: nodes.into(), clips, warnings, fit: Transform::from_translation(origin), rest_bounds }
+        let (clips, warnings, variants, variant) = Default::default();
+        let fit = Transform::from_translation(origin);
+        Self { nodes: nodes.into(), clips, warnings, variants, variant, fit, rest_bounds }
     }
 
     /// A box around the model at rest, in the space of its root. It leaves out what cannot be seen: hidden nodes, fully
@@ -71,9 +88,13 @@ impl Model {
         Self { fit: Transform::from_translation(-self.rest_bounds.center() * scale).with_scale(scale), ..self }
     }
 
-    /// What its nodes draw. A part that several nodes share comes once for each.
+    /// What its nodes draw, and then what they draw in its variants. A part that several nodes share can come once for each.
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
-        self.nodes.iter().filter_map(|node| node.drawable.as_ref()).flat_map(Drawable::parts)
+        let mut seen = HashSet::new();
+        let variants = self.nodes.iter().filter_map(|node| node.variants.as_deref());
+        let variants =
+            variants.filter(move |all| seen.insert(all.as_ptr().addr())).flatten().map(|(_, drawable)| drawable);
+        self.nodes.iter().filter_map(|node| node.drawable.as_ref()).chain(variants).flat_map(Drawable::parts)
     }
 
     /// Its animations, in the file's order.
@@ -113,7 +134,7 @@ impl Scene {
     }
 
     fn add_nodes(&mut self, root: Entity, model: &Model) {
-        let world = &mut self.world;
+        let (world, scale) = (&mut self.world, model.fit.scale.x.abs());
         let fit = world.reserve_entity();
         let entities: Vec<_> = model.nodes.iter().map(|_| world.reserve_entity()).collect();
         // The last is the fit's.
@@ -128,7 +149,7 @@ impl Scene {
             if !below.0.is_empty() {
                 builder.add(below);
             }
-            node.add_components(&mut builder, &entities, model.fit.scale.x.abs());
+            node.add_components(&mut builder, &entities, scale, model.variant);
             world.insert(entity, builder.build()).ok();
         }
         let tops = children.next().unwrap_or(Children([].into()));
@@ -138,7 +159,17 @@ impl Scene {
         for (_, &entity) in model.nodes.iter().zip(&entities).filter(|(node, _)| node.is_hidden) {
             self.set_visible(entity, false).ok();
         }
-        self.insert(root, (Rig { nodes: model.nodes.clone(), entities, fit }, Player::default())).ok();
+        let (nodes, variants, variant) = (model.nodes.clone(), model.variants.clone(), model.variant);
+        let rig = Rig { nodes, entities, fit, scale, variants, variant, animated_materials: AnimatedMaterials::new() };
+        self.insert(root, (rig, Player::default())).ok();
+    }
+
+    /// The nodes of a spawned model that have a [`Camera`], in the file's order, each with its name if it has one.
+    pub fn cameras(&self, root: Entity) -> Vec<(Entity, Option<String>)> {
+        let Some(rig) = self.get::<Rig>(root) else { return Vec::new() };
+        let nodes = rig.nodes.iter().zip(&rig.entities);
+        let cameras = nodes.filter(|&(node, &entity)| node.camera.is_some() && self.contains(entity));
+        cameras.map(|(node, &entity)| (entity, node.name.clone())).collect()
     }
 
     /// The entity of the first node of that name in a spawned model: a hand to put something in, say.
@@ -150,12 +181,15 @@ impl Scene {
 }
 
 impl Node {
-    fn add_components(&self, builder: &mut EntityBuilder, entities: &[Entity], scale: f32) {
-        if let Some(drawable) = &self.drawable {
+    fn add_components(&self, builder: &mut EntityBuilder, entities: &[Entity], scale: f32, variant: Option<usize>) {
+        if let Some(drawable) = self.drawable_in(variant) {
             builder.add(drawable.clone());
         }
         if let Some(light) = self.light {
             builder.add(light.scaled(scale));
+        }
+        if let Some(camera) = self.camera {
+            builder.add(camera.scaled(scale));
         }
         if let Some(skin) = &self.skin {
             let joints = skin.joints.iter().map(|&joint| entities[joint]).collect();

@@ -10,6 +10,7 @@ use steadyframe_core::Span;
 
 use crate::changes::unique_number;
 use crate::flat::Flat;
+use crate::motion::pointer::Assignment;
 use crate::{
     Aabb, Asset, Changes, Environment, EnvironmentLight, Instance, Material, Mesh, PlacedLight, Transform, Writes,
 };
@@ -68,6 +69,9 @@ pub enum SceneError {
     /// The clip animates the nodes of another model.
     #[error("the clip is not one of the model at entity {0:?}")]
     ForeignClip(Entity),
+    /// The name is none of [`Model::variants`](crate::Model::variants).
+    #[error("the model at entity {0:?} has no variant of that name. `Model::variants` lists them")]
+    NoSuchVariant(Entity),
 }
 
 /// Entities with components, in a hierarchy.
@@ -94,6 +98,8 @@ pub struct Scene {
     pub(crate) world: World,
     /// The game time that was last posed for.
     pub(crate) animated_at: Span,
+    /// Empty between frames, and kept so that a frame allocates nothing.
+    pub(crate) assignments: Vec<Assignment>,
     pub(crate) flat: Flat,
     pub(crate) writes: Writes,
     /// Whether the world was lent out since the last update. hecs lets a shared world's components be written.
@@ -124,6 +130,7 @@ impl Scene {
             environment,
             world: World::new(),
             animated_at: Span::ZERO,
+            assignments: Vec::new(),
             flat: Flat::default(),
             writes: Writes::default(),
             is_lent: AtomicBool::new(false),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use crate::changes::unique_number;
-use crate::{Asset, AssetId, Material, Mesh, Scene, Texture, WeakAsset};
+use crate::{Asset, AssetId, Changes, Material, Mesh, Scene, Texture, WeakAsset};
 
 /// The writes of a texture whose rectangles are remembered. After more between two frames, all of it is uploaded.
 const REMEMBERED_RECTS: usize = 256;
@@ -111,6 +111,15 @@ impl Writes {
         self.materials.by_id.keys().chain(self.meshes.by_id.keys()).chain(self.textures.by_id.keys()).copied()
     }
 
+    pub(crate) fn current_material<'a>(&'a self, material: &'a Asset<Material>) -> &'a Material {
+        self.material(material.id()).map_or(material, |written| &written.value)
+    }
+
+    pub(crate) fn material_mut(&mut self, material: &Asset<Material>, changes: &mut Changes) -> &mut Material {
+        changes.assets.push(material.id());
+        self.materials.revise(material, || Material::clone(material)).0
+    }
+
     pub(crate) fn current_mesh<'a>(&'a self, mesh: &'a Asset<Mesh>) -> &'a Mesh {
         self.mesh(mesh.id()).map_or(mesh, |written| &written.value)
     }
@@ -163,7 +172,7 @@ impl<Original, T> Copies<Original, T> {
 impl Scene {
     /// A material as this scene draws it.
     pub fn material<'a>(&'a self, material: &'a Asset<Material>) -> &'a Material {
-        self.writes.material(material.id()).map_or(material, |written| &written.value)
+        self.writes.current_material(material)
     }
 
     /// A material, to change. If it comes to need another texture or shader, it looks as before until that is ready.
@@ -177,8 +186,7 @@ impl Scene {
     /// assert_eq!((scene.material(&paint).roughness, paint.roughness), (0.1, 0.5));
     /// ```
     pub fn material_mut(&mut self, material: &Asset<Material>) -> &mut Material {
-        self.flat.changes.assets.push(material.id());
-        self.writes.materials.revise(material, || Material::clone(material)).0
+        self.writes.material_mut(material, &mut self.flat.changes)
     }
 
     /// A mesh as this scene draws it.

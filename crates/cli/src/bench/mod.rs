@@ -16,6 +16,7 @@ use steadyframe_scene::Model;
 
 use self::scenes::{Named, Stage};
 use crate::failure::Failure;
+use crate::model_args::{ModelArgs, model_name};
 use crate::output::Output;
 use crate::render_args::{PassMeans, RenderArgs, Switch, render_failure};
 
@@ -36,7 +37,7 @@ pub struct Args {
     #[arg(conflicts_with = "scene")]
     model: Option<PathBuf>,
     /// A built-in scene in place of a model, with its own sky and a sun
-    #[arg(long, value_enum)]
+    #[arg(long, value_enum, conflicts_with_all = ["variant", "camera"])]
     scene: Option<Named>,
     /// The objects of `many`, `occluded` and `churn` [default: 10000], or a crowd of the model, each playing a clip
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
@@ -54,6 +55,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "off")]
     depth: Switch,
     #[command(flatten)]
+    choice: ModelArgs,
+    #[command(flatten)]
     render: RenderArgs,
 }
 
@@ -61,6 +64,7 @@ pub struct Args {
 struct Summary {
     adapter: String,
     size: [u32; 2],
+    eyes: u32,
     samples: u32,
     multiview: bool,
     /// `indirect` or `direct`.
@@ -112,13 +116,20 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
                 .model
                 .as_ref()
                 .map_or_else(|| Ok(Model::dartboard()), |path| crate::loading::model(path, output))?;
-            (Stage::of_model(model, args.objects, aspect)?, args.render.settings())
+            let name = model_name(args.model.as_deref());
+            let mut stage = Stage::of_model(args.choice.apply_variant(model, &name)?, args.objects, aspect)?;
+            if let Some(root) = stage.root
+                && let Some(camera) = args.choice.find_camera(&stage.scene, root, &name)?
+            {
+                stage.look_through(camera, aspect);
+            }
+            (stage, args.render.settings())
         }
     };
     args.render.apply_environment(&mut stage.scene)?;
 
     let gpu = Gpu::headless(&Renderer::requirements()).map_err(Failure::host)?;
-    let target = Target::offscreen(&gpu, size, 2).map_err(render_failure)?;
+    let target = Target::offscreen(&gpu, size, stage.views.len() as u32).map_err(render_failure)?;
     let target = if args.depth == Switch::On { target.with_offscreen_depth(&gpu) } else { target };
     let mut renderer = Renderer::new(&gpu, settings);
     if args.copy {
@@ -182,6 +193,7 @@ fn measure(
     Ok(Summary {
         adapter: gpu.name(),
         size: target.size(),
+        eyes: target.eyes(),
         samples: stats.samples,
         multiview: stats.multiview,
         draws: if stats.draws_directly { "direct" } else { "indirect" },
@@ -214,8 +226,8 @@ impl Sums {
 
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { adapter, size: [width, height], timed_frames, instances, drawn, triangles, .. } = self;
-        writeln!(formatter, "{adapter}, 2 × {width}×{height}, {timed_frames} frames timed")?;
+        let Self { adapter, size: [width, height], eyes, timed_frames, instances, drawn, triangles, .. } = self;
+        writeln!(formatter, "{adapter}, {eyes} × {width}×{height}, {timed_frames} frames timed")?;
         writeln!(formatter, "{drawn} of {instances} instances drawn; {triangles} triangles in the scene")?;
         writeln!(formatter, "{:.1} MB of attachments loaded, stored or sampled in a frame", self.attachment_mb)?;
         let rows = [

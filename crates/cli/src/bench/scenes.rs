@@ -6,8 +6,8 @@ use steadyframe_core::{Fov, Pose, Span, View};
 use steadyframe_render::{Settings, Sun};
 use steadyframe_scene::glam::{EulerRot, Quat, Vec2, Vec3};
 use steadyframe_scene::{
-    Asset, ColorSpace, Drawable, Environment, EnvironmentLight, Material, Mesh, Model, Playback, Scene, Texture,
-    TextureError, TextureMap, Tour, Transform,
+    Asset, Camera, ColorSpace, Drawable, Entity, Environment, EnvironmentLight, Material, Mesh, Model, Playback, Scene,
+    Texture, TextureError, TextureMap, Tour, Transform,
 };
 
 use super::churn::Churn;
@@ -55,7 +55,9 @@ impl Named {
 
 pub struct Stage {
     pub scene: Scene,
-    pub views: [View; 2],
+    pub views: Vec<View>,
+    /// That of the model, or of one of its crowd.
+    pub root: Option<Entity>,
     churn: Option<Churn>,
 }
 
@@ -92,7 +94,7 @@ impl Stage {
             let wall = Drawable::new(Mesh::cuboid(size), Material::colored(Vec3::splat(0.4)));
             scene.spawn((Transform::from_xyz(right_edge - size.x / 2.0, 0.0, -distance), wall));
         }
-        Ok(Self { scene, views: eyes(Transform::IDENTITY, aspect), churn })
+        Ok(Self { scene, views: eyes(Transform::IDENTITY, aspect).into(), root: None, churn })
     }
 
     /// The model as near as in the tour's close phase, or a `crowd` of it that fills the view.
@@ -100,6 +102,7 @@ impl Stage {
         let (model, mut scene) = (model.fitted(Tour::SIZE), Scene::new());
         let above = Quat::from_rotation_x(-30f32.to_radians());
         let Fov { right, up, .. } = Fov::symmetric(FIELD_DEGREES.to_radians(), aspect);
+        let mut last_root = None;
         let distance = if let Some(count) = crowd {
             // Side on, and in a wall that faces the head and has the view's shape.
             let size = model.bounds().size();
@@ -110,17 +113,28 @@ impl Stage {
                 let place = (Vec2::new((index % columns) as f32, (index / columns) as f32) - (grid - 1.0) / 2.0) * cell;
                 let place = Transform::from_translation(above * place.extend(0.0));
                 let root = scene.spawn_model(&model, place.with_rotation(Quat::from_rotation_y(TAU / 4.0)));
+                last_root = Some(root);
                 if let Some(clip) = model.clips().get(index as usize % model.clips().len().max(1)) {
                     scene.play(root, Playback::new(clip).starting_at(STAGGER * -i64::from(index)))?;
                 }
             }
             (cell * grid / 2.0 / Vec2::new(right.tan(), up.tan())).max_element()
         } else {
-            scene.spawn_model(&model, Transform::IDENTITY);
+            last_root = Some(scene.spawn_model(&model, Transform::IDENTITY));
             Tour::for_field_of_view(model.bounds().size(), Vec2::new(right, up) * 2.0).close_distance()
         };
         let head = Transform::from_translation(above * Vec3::Z * distance).with_rotation(above);
-        Ok(Self { scene, views: eyes(head, aspect), churn: None })
+        Ok(Self { scene, views: eyes(head, aspect).into(), root: last_root, churn: None })
+    }
+
+    /// Draws one view from a camera of the model, as a window would, in place of the two eyes.
+    pub fn look_through(&mut self, camera: Entity, aspect: f32) {
+        let (_, rotation, position) =
+            self.scene.world_transform(camera).unwrap_or_default().to_scale_rotation_translation();
+        let angle = self.scene.get::<Camera>(camera).and_then(|camera| camera.vertical_fov());
+        let fov = Fov::symmetric(angle.unwrap_or(FIELD_DEGREES.to_radians()), aspect);
+        let rotation = if rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY };
+        self.views = vec![View { pose: Pose { position: position.into(), orientation: rotation.into() }, fov }];
     }
 
     pub fn pose(&mut self, time: Span) {

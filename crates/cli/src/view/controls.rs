@@ -70,7 +70,28 @@ impl Controls {
         if viewer.compares {
             ui.weak("Above: the frame's time. Below: the wall clock. Add CPU load, and watch the sweep.");
         }
+        variants(ui, app, viewer);
         clips(ui, app, viewer);
+    }
+}
+
+fn variants(ui: &mut Ui, app: &mut App, viewer: &mut Viewer) {
+    let exhibit = &mut viewer.exhibit;
+    if exhibit.model.variants().is_empty() {
+        return;
+    }
+    let before = exhibit.variant.clone();
+    let name = |variant: &Option<String>| variant.clone().unwrap_or("default".into());
+    egui::ComboBox::from_label("variant").selected_text(name(&before)).truncate().show_ui(ui, |ui| {
+        for variant in [None].into_iter().chain(exhibit.model.variants().iter().cloned().map(Some)) {
+            let label = name(&variant);
+            ui.selectable_value(&mut exhibit.variant, variant, label);
+        }
+    });
+    if exhibit.variant != before
+        && let Err(error) = exhibit.apply_variant(&mut app.scene)
+    {
+        viewer.complaint = Some(error.to_string());
     }
 }
 

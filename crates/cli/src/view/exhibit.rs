@@ -7,6 +7,8 @@ use steadyframe::prelude::*;
 use steadyframe::scene::{SceneError, Tour};
 use steadyframe_core::View;
 
+use crate::model_args::{ModelArgs, model_name};
+
 /// A change of clip is blended over this time: long enough to hide the cut, and short enough to feel at once.
 const CROSS_FADE: Span = Span::from_millis(250);
 /// Each of two copies has this share of the size, and stands half of that above or below the tour, so that they never touch.
@@ -18,6 +20,10 @@ pub struct Exhibit {
     /// The index of the clip that plays.
     pub clip: Option<usize>,
     pub clip_speed: f64,
+    /// `None` is the file's default materials.
+    pub variant: Option<String>,
+    /// The index of the model's camera that is looked through.
+    pub camera: Option<usize>,
     /// The one that follows the frame's time, and the wall clock's if it is shown.
     copies: Vec<Entity>,
     /// The tour, and the field of view that it was laid out for.
@@ -27,7 +33,7 @@ pub struct Exhibit {
 impl Exhibit {
     /// With no `clip` named, the first plays.
     pub fn new(path: Option<&Path>, model: Model, clip: Option<&str>) -> anyhow::Result<Self> {
-        let name = path.map_or("the dartboard".into(), |path| path.display().to_string());
+        let name = model_name(path);
         let names: Vec<_> = model.clips().iter().map(|clip| clip.name()).collect();
         let clip = match clip {
             None => (!names.is_empty()).then_some(0),
@@ -40,7 +46,32 @@ impl Exhibit {
         if model.parts().next().is_none() {
             tracing::warn!("{name} has no meshes, so there is nothing to see");
         }
-        Ok(Self { name, model: model.fitted(Tour::SIZE), clip, clip_speed: 1.0, copies: Vec::new(), track: None })
+        if !model.variants().is_empty() {
+            tracing::info!("{name} has the variants {:?}", model.variants());
+        }
+        let (variant, model) = (model.variant().map(String::from), model.fitted(Tour::SIZE));
+        Ok(Self { name, model, clip, clip_speed: 1.0, variant, camera: None, copies: Vec::new(), track: None })
+    }
+
+    /// Checks the name before the run starts, on a copy in a scene of its own.
+    pub fn choose_camera(&mut self, args: &ModelArgs) -> anyhow::Result<()> {
+        if args.camera.is_some() {
+            let mut scene = Scene::new();
+            let root = scene.spawn_model(&self.model, Transform::IDENTITY);
+            let chosen = args.find_camera(&scene, root, &self.name)?;
+            self.camera = scene.cameras(root).iter().position(|&(camera, _)| Some(camera) == chosen);
+        }
+        Ok(())
+    }
+
+    /// The entity of the chosen camera.
+    pub fn camera(&self, scene: &Scene) -> Option<Entity> {
+        let index = self.camera?;
+        scene.cameras(self.root()?).get(index).map(|&(camera, _)| camera)
+    }
+
+    pub fn apply_variant(&self, scene: &mut Scene) -> Result<(), SceneError> {
+        self.copies.iter().try_for_each(|&root| scene.set_variant(root, self.variant.as_deref()))
     }
 
     /// Makes the scene hold so many copies.
@@ -50,6 +81,7 @@ impl Exhibit {
         }
         while self.copies.len() < count {
             let root = scene.spawn_model(&self.model, Transform::IDENTITY);
+            scene.set_variant(root, self.variant.as_deref())?;
             let playing = self.copies.first().and_then(|&first| scene.playback(first));
             playing
                 .or_else(|| self.playback(Span::ZERO))

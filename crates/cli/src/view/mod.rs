@@ -25,6 +25,7 @@ use self::recording::Recording;
 pub use self::summary::Summary;
 use self::viewer::Viewer;
 use crate::failure::Failure;
+use crate::model_args::{ModelArgs, model_name};
 use crate::output::Output;
 use crate::pacer_args::{PacerArgs, number_within};
 use crate::render_args::RenderArgs;
@@ -59,6 +60,8 @@ pub struct Args {
     passthrough: bool,
     #[command(flatten)]
     show: ShowArgs,
+    #[command(flatten)]
+    choice: ModelArgs,
     #[command(flatten)]
     pacer: PacerArgs,
     #[command(flatten)]
@@ -124,7 +127,9 @@ pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<
         Some(path) => crate::loading::model(path, output)?,
         None => Model::dartboard(),
     };
-    let exhibit = Exhibit::new(args.model.as_deref(), model, args.show.clip.as_deref())?;
+    let model = args.choice.apply_variant(model, &model_name(args.model.as_deref()))?;
+    let mut exhibit = Exhibit::new(args.model.as_deref(), model, args.show.clip.as_deref())?;
+    exhibit.choose_camera(&args.choice)?;
     let viewer = Viewer::install(&mut app, exhibit, args.show.clone());
     let recording = Recording::install(&mut app, args.trace.clone());
     let written = Rc::new(RefCell::new(Ok(())));

@@ -206,7 +206,7 @@ impl Viewer {
             self.exhibit.pose(app, self.elapsed)?;
         }
         self.orbit.follow(&app.input.mouse);
-        app.camera = (self.orbit != Orbit::HOME).then_some(self.camera);
+        app.camera = self.exhibit.camera(&app.scene).or((self.orbit != Orbit::HOME).then_some(self.camera));
         let pivot = self.exhibit.on_tour(app.eyes(), self.elapsed[0]).translation;
         Ok(app.scene.set_transform(self.camera, self.orbit.camera(pivot))?)
     }

@@ -79,3 +79,31 @@ fn no_gpu_exits_3() {
     let run = program::finish(program::command().arg("bench").env("WGPU_ADAPTER_NAME", "no such adapter"));
     run.assert_fails(3, &["no such adapter"]);
 }
+
+#[test]
+fn a_variant_and_a_camera_are_chosen_by_name_and_a_wrong_name_lists_the_right_ones() {
+    // One triangle, from the origin to +X and +Y. It is green, or red in the variant, and a camera looks down on it.
+    const MODEL: &str = r#"{"asset": {"version": "2.0"},
+        "extensions": {"KHR_materials_variants": {"variants": [{"name": "Red"}]}},
+        "cameras": [{"type": "perspective", "perspective": {"yfov": 0.1}}],
+        "nodes": [{"mesh": 0}, {"name": "Close", "camera": 0, "translation": [0.25, 0.25, 2]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0,
+            "extensions": {"KHR_materials_variants": {"mappings": [{"material": 1, "variants": [0]}]}}}]}],
+        "materials": [{"emissiveFactor": [0, 1, 0]},
+            {"pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]}, "extensions": {"KHR_materials_unlit": {}}}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"byteLength": 36, "uri": "data:;base64,AAAAAAAAAAAAAAAAAACAPwAAAAAAAAAAAAAAAAAAgD8AAAAA"}]}"#;
+    let folder = tempfile::tempdir().unwrap();
+    let (path, shot) = (folder.path().join("model.gltf"), folder.path().join("shot.png"));
+    std::fs::write(&path, MODEL).unwrap();
+    let (path, shot_name) = (path.display(), shot.display());
+    bench(&format!("{path} --variant red --camera Close --frames 1 --aa off --screenshot {shot_name}")).json();
+    let picture = image::open(&shot).unwrap().into_rgb8();
+    assert!(picture.dimensions() == (160, 150) && picture.pixels().all(|pixel| pixel.0 == [255, 0, 0]));
+    for command in ["bench", "view --host headless"] {
+        let run = |flags: &str| program::run(format!("{command} {path} {flags}").split(' '));
+        run("--variant Blue").assert_fails(2, &["model.gltf", "\"Blue\"", "[\"Red\"]"]);
+        run("--camera 2").assert_fails(2, &["model.gltf", "[\"Close\"]"]);
+    }
+}

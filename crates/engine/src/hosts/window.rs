@@ -128,7 +128,7 @@ impl Open {
     fn turn(&mut self) -> Result<Turn, Error> {
         let Self { overlay, running, window, watchdog } = self;
         // The camera's place comes from the scene, as it does on a headset.
-        let camera = Camera { vertical_fov: running.app().field_of_view, ..Camera::default() };
+        let camera = Camera { vertical_fov: running.app().vertical_fov(), ..Camera::default() };
         if let Some(host) = running.host() {
             host.set_camera(camera);
         }

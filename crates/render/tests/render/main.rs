@@ -10,6 +10,7 @@ mod changes;
 mod compressed;
 mod deform;
 mod detail;
+mod gltf_extensions;
 mod latch;
 mod loading;
 mod passes;

@@ -14,12 +14,15 @@ use crate::limits::MAX_NODES;
 const GLB_JSON_AT: usize = 20;
 
 /// The extensions that every build reads.
-const SUPPORTED: [&str; 9] = [
+const SUPPORTED: &[&str] = &[
+    "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
+    "KHR_materials_variants",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
     "KHR_texture_transform",
@@ -36,6 +39,7 @@ const FEATURES: [(&str, &str, bool); 4] = [
 
 pub(super) struct Container<'a> {
     pub(super) document: Document,
+    pub(super) json: Cow<'a, str>,
     pub(super) binary: Option<&'a [u8]>,
     /// The optional extensions that this build lacks.
     pub(super) ignored: BTreeSet<String>,
@@ -46,7 +50,7 @@ impl<'a> Container<'a> {
         let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
         let json = text(json)?;
         let ignored = check_preamble(serde_json::from_str(&json).map_err(json_error)?)?;
-        Ok(Self { document: serde_json::from_str(&json).map_err(json_error)?, binary, ignored })
+        Ok(Self { document: serde_json::from_str(&json).map_err(json_error)?, json, binary, ignored })
     }
 }
 

@@ -11,10 +11,11 @@ use serde_json::{Map, Value};
 use super::error::{Result, invalid};
 
 /// The keys whose numbers are indices or codes, and so never negative. Attributes are told by their capitals.
-const UNSIGNED_KEYS: [&str; 19] = [
+const UNSIGNED_KEYS: [&str; 20] = [
     "bufferView",
     "byteOffset",
     "byteStride",
+    "camera",
     "index",
     "indices",
     "inverseBindMatrices",

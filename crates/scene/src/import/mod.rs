@@ -1,6 +1,7 @@
 //! glTF 2.0 and GLB import. A file is untrusted: every index, range and size is checked before it is used.
 
 mod accessor;
+mod animatable;
 mod clips;
 mod container;
 #[cfg(feature = "draco")]
@@ -8,12 +9,14 @@ mod draco;
 mod error;
 mod hierarchy;
 mod images;
+mod instancing;
 mod json;
 mod lod;
 mod materials;
 #[cfg(feature = "meshopt")]
 mod meshopt;
 mod nodes;
+mod pointers;
 mod primitive;
 mod progress;
 mod recentre;
@@ -21,6 +24,7 @@ mod schema;
 mod source;
 mod specular_glossiness;
 mod uri;
+mod variants;
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -37,6 +41,7 @@ use self::primitive::Needs;
 pub use self::progress::Progress;
 use self::source::Source;
 use crate::limits::{MAX_ELEMENTS, MAX_NODES};
+use crate::variants::NodeVariants;
 use crate::{Asset, Drawable, Material, Model, Part};
 
 /// The work of a vertex in that of pixels, roughly. It only sets how evenly a progress bar moves.
@@ -99,7 +104,7 @@ fn import(bytes: &[u8], folder: Option<&Path>, progress: &Progress) -> Result<Mo
     let meshes = &shown_meshes(&source, &hierarchy)? | &levels.meshes();
     let primitives = || meshes.iter().flat_map(|&mesh| &source.document.meshes[mesh].primitives);
 
-    let used_materials: BTreeSet<_> = primitives().map(|primitive| primitive.material).collect();
+    let used_materials: BTreeSet<_> = primitives().flat_map(|primitive| materials_of(&source, primitive)).collect();
     let mut uses = BTreeSet::new();
     for &material in used_materials.iter().flatten() {
         uses.extend(materials::texture_uses(item(&source.document.materials, "material", material)?));
@@ -113,14 +118,16 @@ fn import(bytes: &[u8], folder: Option<&Path>, progress: &Progress) -> Result<Mo
         let given = index.map_or(&default, |index| &source.document.materials[index]);
         materials.insert(index, Asset::new(materials::convert(&source, given, &textures, &mut bakes)?));
     }
-    let drawables = drawables(&source, &meshes, &levels, &materials)?;
-    let mut nodes = nodes::convert(&source, &hierarchy, &drawables)?;
+    let (drawables, variants) = drawables(&source, &meshes, &levels, &materials)?;
+    let mut nodes = nodes::convert(&source, &hierarchy, &drawables, &variants)?;
+    instancing::expand(&source, &mut nodes)?;
     let recentred = recentre::recentre(&source, &mut nodes, &hierarchy.is_used)?;
     let mut model = Model::from_nodes(nodes, recentred.origin);
     if !model.bounds().size().is_finite() || !recentred.origin.is_finite() {
         return Err(invalid("its size", "its transforms multiply to more than a number holds"));
     }
-    model.clips = clips::convert(&source, &model.nodes, &hierarchy.is_used, &recentred.shifts)?;
+    model.clips = clips::convert(&source, &model.nodes, &materials, &hierarchy.is_used, &recentred.shifts)?;
+    model.variants = variants::names(source.document).into();
     model.warnings = source.take_warnings();
     progress.check()?;
     progress.finish();
@@ -130,12 +137,19 @@ fn import(bytes: &[u8], folder: Option<&Path>, progress: &Progress) -> Result<Mo
 fn shown_meshes(source: &Source<'_>, hierarchy: &Hierarchy) -> Result<BTreeSet<usize>> {
     let shown = source.document.nodes.iter().zip(&hierarchy.is_shown).filter(|(_, is_shown)| **is_shown);
     let (mut meshes, mut drawn) = (BTreeSet::new(), 0);
-    for mesh in shown.filter_map(|(node, _)| node.mesh) {
-        drawn += item(&source.document.meshes, "mesh", mesh)?.primitives.len() as u64;
+    for (node, mesh) in shown.filter_map(|(node, _)| Some((node, node.mesh?))) {
+        let primitives = item(&source.document.meshes, "mesh", mesh)?.primitives.len() as u64;
+        let instances = instancing::count(source, node)?.unwrap_or(1) as u64;
+        drawn = primitives.saturating_mul(instances).saturating_add(drawn);
         meshes.insert(mesh);
     }
     within_limit("the number of primitives that its nodes draw", drawn, MAX_NODES as u64)?;
     Ok(meshes)
+}
+
+/// A primitive's own material, and then those of its variants.
+fn materials_of<'a>(source: &'a Source<'_>, primitive: &'a schema::Primitive) -> impl Iterator<Item = Option<usize>> {
+    [primitive.material].into_iter().chain(variants::mappings(source, primitive).map(|(_, material)| Some(material)))
 }
 
 fn work(source: &Source<'_>, primitive: &schema::Primitive) -> u64 {
@@ -143,29 +157,33 @@ fn work(source: &Source<'_>, primitive: &schema::Primitive) -> u64 {
     positions.map_or(0, |positions| positions.count.min(MAX_ELEMENTS) as u64 * VERTEX_WORK)
 }
 
-/// Primitives with the same geometry share one mesh, so that a renderer draws them together.
+/// What each mesh draws by default and in its variants. Primitives with the same geometry share one mesh, so that a
+/// renderer draws them together.
 fn drawables(
     source: &Source<'_>,
     meshes: &BTreeSet<usize>,
     levels: &FileLevels,
     materials: &BTreeMap<Option<usize>, Asset<Material>>,
-) -> Result<BTreeMap<usize, Drawable>> {
-    let (mut drawables, mut known) = (BTreeMap::new(), HashMap::new());
+) -> Result<(BTreeMap<usize, Drawable>, BTreeMap<usize, NodeVariants>)> {
+    let (mut drawables, mut in_variants, mut known) = (BTreeMap::new(), BTreeMap::new(), HashMap::new());
     let coarse = levels.meshes();
     let skinned: BTreeSet<_> = source.document.nodes.iter().filter_map(|node| node.skin.and(node.mesh)).collect();
     for &index in coarse.iter().chain(meshes.difference(&coarse)) {
-        let mut parts = Vec::new();
+        let (mut parts, mut kept) = (Vec::new(), Vec::new());
         for (place, given) in source.document.meshes[index].primitives.iter().enumerate() {
             let material = &materials[&given.material];
-            let normal_map =
-                material.normal_map.as_ref().map(|map| (map.uv_set, map.transform.to_cols_array().map(f32::to_bits)));
+            let candidates = || materials_of(source, given).map(|index| &materials[&index]);
+            let normal_map = candidates()
+                .find_map(|material| material.normal_map.as_ref())
+                .map(|map| (map.uv_set, map.transform.to_cols_array().map(f32::to_bits)));
             let key =
                 (&given.attributes, given.indices, given.mode, &given.targets, &given.extensions.draco, normal_map);
             let mesh = match known.entry((key, levels.has_levels(index).then_some((index, place)))) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
                     let what = format!("primitive {place} of mesh {index}");
-                    let uv_sets = [0, 1].map(|set| material.maps().into_iter().flatten().any(|map| map.uv_set == set));
+                    let maps = || candidates().flat_map(|material| material.maps()).flatten();
+                    let uv_sets = [0, 1].map(|set| maps().any(|map| map.uv_set == set));
                     let needs = Needs { normal_map, uv_sets, skin: skinned.contains(&index) };
                     let mesh = match primitive::mesh(source, &what, given, needs)? {
                         Some(mesh) if levels.has_levels(index) => {
@@ -178,9 +196,11 @@ fn drawables(
                 }
             };
             parts.extend(mesh.clone().map(|mesh| Part { mesh, material: material.clone() }));
+            kept.extend(mesh.as_ref().map(|_| given));
             source.progress.advance(work(source, given))?;
         }
+        in_variants.extend(variants::drawables(source, &parts, &kept, materials)?.map(|all| (index, all)));
         drawables.insert(index, Drawable::from_parts(parts));
     }
-    Ok(drawables)
+    Ok((drawables, in_variants))
 }

@@ -1,10 +1,10 @@
-//! glTF's nodes, with their skins and lights.
+//! glTF's nodes, with their skins, lights and cameras.
 
 use std::collections::BTreeMap;
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::sync::Arc;
 
-use glam::{Affine3A, DAffine3, DMat4, DQuat, DVec3, DVec4, Mat3, Mat4, Quat, Vec3, Vec4};
+use glam::{Affine3A, DAffine3, DMat4, DQuat, DVec3, DVec4, Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
 
 use super::error::{Result, invalid};
 use super::hierarchy::Hierarchy;
@@ -13,7 +13,8 @@ use super::schema;
 use super::source::Source;
 use crate::model::{Node, NodeSkin};
 use crate::motion::clip::NodePose;
-use crate::{Drawable, Light, LightKind, Mesh, Transform};
+use crate::variants::NodeVariants;
+use crate::{Camera, Drawable, Light, LightKind, Mesh, Transform};
 
 /// How far a matrix may be from scale, rotation and translation, as a share of its largest scale, before a warning.
 /// Exporters print six digits, so lower warns of rounding; higher hides a skew that can be seen.
@@ -24,6 +25,7 @@ pub(super) fn convert(
     source: &Source<'_>,
     hierarchy: &Hierarchy,
     drawables: &BTreeMap<usize, Drawable>,
+    variants: &BTreeMap<usize, NodeVariants>,
 ) -> Result<Vec<Node>> {
     let document = source.document;
     let mut skins = vec![None; document.skins.len()];
@@ -42,6 +44,10 @@ pub(super) fn convert(
             given.extensions.punctual.light.filter(|&lit| hierarchy.is_shown[index] && !lights.is_null(lit))
         {
             node.light = Some(light(item(lights, "light", lit)?, lit)?);
+        }
+        if let Some(at) = given.camera.filter(|&at| hierarchy.is_shown[index] && !document.cameras.is_null(at)) {
+            node.camera = source.optional("a camera", camera(source, at))?;
+            node.name = node.name.or_else(|| document.cameras.get(at)?.name.clone());
         }
         if let Some((&mesh, drawable)) =
             given.mesh.filter(|_| hierarchy.is_shown[index]).and_then(|mesh| drawables.get_key_value(&mesh))
@@ -64,7 +70,7 @@ pub(super) fn convert(
                 }
                 node.skin = skins[skin].clone();
             }
-            node.drawable = Some(drawable.clone());
+            (node.drawable, node.variants) = (Some(drawable.clone()), variants.get(&mesh).cloned());
         }
         nodes.push(node);
     }
@@ -143,6 +149,22 @@ fn convert_skin(source: &Source<'_>, skin: &schema::Skin) -> Result<NodeSkin> {
         }
     };
     Ok(NodeSkin { joints: skin.joints.clone(), inverse_bind })
+}
+
+fn camera(source: &Source<'_>, index: usize) -> Result<Camera> {
+    let given = item(&source.document.cameras, "camera", index)?;
+    let perspective = given.perspective.as_ref().filter(|_| given.kind != "orthographic");
+    let camera = match (perspective, &given.orthographic) {
+        (Some(lens), _) => {
+            Some(Camera::Perspective { vertical_fov: lens.yfov }).filter(|it| it.vertical_fov().is_some())
+        }
+        (None, Some(lens)) => {
+            let half_size = Vec2::new(lens.xmag, lens.ymag);
+            half_size.is_finite().then_some(Camera::Orthographic { half_size })
+        }
+        (None, None) => None,
+    };
+    camera.ok_or_else(|| invalid(format!("camera {index}"), "its field of view is missing or out of range"))
 }
 
 fn light(given: &schema::Light, index: usize) -> Result<Light> {

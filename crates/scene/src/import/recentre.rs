@@ -10,8 +10,10 @@ use glam::{DAffine3, DVec3, Vec3};
 
 use super::error::{Result, invalid};
 use super::nodes::exact_transform;
+use super::pointers::node_property;
 use super::source::Source;
 use crate::model::Node;
+use crate::motion::clip::Property;
 use crate::rest_pose::RestPose;
 use crate::{Aabb, Asset, AssetId, Drawable, Mesh, MeshData, Part};
 
@@ -28,9 +30,12 @@ pub(super) struct Recentred {
 }
 
 pub(super) fn recentre(source: &Source<'_>, nodes: &mut [Node], is_used: &[bool]) -> Result<Recentred> {
-    let local = |index: usize| match is_used[index] {
-        true => exact_transform(&source.document.nodes[index]),
-        false => DAffine3::IDENTITY,
+    // Instances come after the file's nodes, and are 32-bit in the file itself.
+    let instances: Vec<_> = nodes[is_used.len()..].iter().map(|node| node.rest.transform).collect();
+    let local = |index: usize| match is_used.get(index) {
+        Some(true) => exact_transform(&source.document.nodes[index]),
+        Some(false) => DAffine3::IDENTITY,
+        None => instances[index - is_used.len()].to_affine().as_daffine3(),
     };
     let pose = RestPose::new(nodes, local);
     let Some(extent) = pose.extent(nodes).filter(|extent| extent.longest_side().is_normal()) else {
@@ -52,6 +57,12 @@ pub(super) fn recentre(source: &Source<'_>, nodes: &mut [Node], is_used: &[bool]
                 let bounds = drawable.parts().iter().map(|part| part.mesh.bounds()).fold(Aabb::EMPTY, Aabb::union);
                 if !is_far(place.transform_point3(bounds.center().as_dvec3())) {
                     *drawable = moved(source, drawable, bounds.center(), &mut moved_meshes)?;
+                    if let Some(variants) = &mut node.variants {
+                        let mut move_one = |drawable| moved(source, drawable, bounds.center(), &mut moved_meshes);
+                        let all = variants.iter().map(|(variant, drawable)| Ok((*variant, move_one(drawable)?)));
+                        let all = all.collect::<Result<_>>()?;
+                        *variants = all;
+                    }
                     pivots[index] = bounds.center().as_dvec3();
                 }
             }
@@ -63,7 +74,7 @@ pub(super) fn recentre(source: &Source<'_>, nodes: &mut [Node], is_used: &[bool]
     }
 
     let mut shifts = HashMap::new();
-    for (index, node) in nodes.iter_mut().enumerate().filter(|&(index, _)| is_used[index]) {
+    for (index, node) in nodes.iter_mut().enumerate().filter(|&(index, _)| is_used.get(index) != Some(&false)) {
         let above = node.parent.map_or(origin.as_dvec3(), |parent| pivots[parent]);
         if (above, pivots[index]) != (DVec3::ZERO, DVec3::ZERO) {
             let local = local(index);
@@ -75,16 +86,17 @@ pub(super) fn recentre(source: &Source<'_>, nodes: &mut [Node], is_used: &[bool]
     Ok(Recentred { origin, shifts })
 }
 
-/// A node's origin must stay if a light shines from it, a skin is bound to it, or a clip turns or scales about it. An
+/// A node's origin must stay if it has a light or a camera, a skin is bound to it, or a clip turns or scales about it. An
 /// empty node is there to mark its place.
 fn movable(source: &Source<'_>, nodes: &[Node]) -> Vec<bool> {
     let mut is_movable: Vec<_> = nodes.iter().map(|node| node.drawable.is_some()).collect();
     nodes.iter().filter_map(|node| node.parent).for_each(|parent| is_movable[parent] = true);
-    let lights = (0..nodes.len()).filter(|&index| nodes[index].light.is_some());
+    let lights = (0..nodes.len()).filter(|&index| nodes[index].light.is_some() || nodes[index].camera.is_some());
     let joints = source.document.skins.iter().flat_map(|skin| &skin.joints).copied();
     let channels = source.document.animations.iter().flat_map(|animation| animation.channels.iter());
-    let turned = channels.filter(|channel| matches!(channel.target.path.as_str(), "rotation" | "scale"));
-    for index in lights.chain(joints).chain(turned.filter_map(|channel| channel.target.node)) {
+    let turned = channels.filter_map(|channel| node_property(&channel.target));
+    let turned = turned.filter(|(_, property)| matches!(property, Property::Rotation | Property::Scale));
+    for index in lights.chain(joints).chain(turned.map(|(node, _)| node)) {
         is_movable.get_mut(index).into_iter().for_each(|is_movable| *is_movable = false);
     }
     is_movable
@@ -97,6 +109,7 @@ fn moved(
     pivot: Vec3,
     known: &mut HashMap<(AssetId, [u32; 3]), Asset<Mesh>>,
 ) -> Result<Drawable> {
+    source.spend("a recentred mesh", drawable.parts().len(), size_of::<Part>())?;
     let mut parts = Vec::new();
     for Part { mesh, material } in drawable.parts() {
         let mesh = match known.entry((mesh.id(), pivot.to_array().map(f32::to_bits))) {

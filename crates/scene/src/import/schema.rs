@@ -56,6 +56,7 @@ lenient! {
         nodes: List<Node>,
         meshes: List<Mesh>,
         skins: List<Skin>,
+        cameras: List<Camera>,
         animations: List<Animation>,
         materials: List<Material>,
         textures: List<Texture>,
@@ -70,6 +71,48 @@ lenient! {
     DocumentExtensions {
         #[serde(rename = "KHR_lights_punctual")]
         punctual: Lights,
+        #[serde(rename = "KHR_materials_variants")]
+        variants: Variants,
+    }
+    RawMaterials {
+        materials: serde_json::Value,
+    }
+    Variants {
+        variants: List<Variant>,
+    }
+    Variant {
+        name: Option<String>,
+    }
+    VariantMappings {
+        mappings: List<VariantMapping>,
+    }
+    VariantMapping {
+        material: Option<usize>,
+        variants: Vec<usize>,
+    }
+    Camera {
+        name: Option<String>,
+        #[serde(rename = "type")]
+        kind: String,
+        perspective: Option<Perspective>,
+        orthographic: Option<Orthographic>,
+    }
+    Perspective {
+        yfov: f32,
+    }
+    Orthographic {
+        xmag: f32,
+        ymag: f32,
+    }
+    Instancing {
+        attributes: Attributes,
+    }
+    TargetExtensions {
+        #[serde(rename = "KHR_animation_pointer")]
+        pointer: Pointer,
+    }
+    Pointer {
+        pointer: Option<String>,
     }
     Lights {
         lights: List<Light>,
@@ -90,6 +133,7 @@ lenient! {
         scale: Option<[f64; 3]>,
         mesh: Option<usize>,
         skin: Option<usize>,
+        camera: Option<usize>,
         weights: Vec<f32>,
         extensions: NodeExtensions,
         extras: Option<Box<serde_json::value::RawValue>>,
@@ -101,6 +145,8 @@ lenient! {
         lod: NodeLevels,
         #[serde(rename = "KHR_node_visibility")]
         visibility: Visibility,
+        #[serde(rename = "EXT_mesh_gpu_instancing")]
+        instancing: Instancing,
     }
     NodeLight {
         light: Option<usize>,
@@ -126,6 +172,8 @@ lenient! {
     PrimitiveExtensions {
         #[serde(rename = "KHR_draco_mesh_compression")]
         draco: Option<Draco>,
+        #[serde(rename = "KHR_materials_variants")]
+        variants: VariantMappings,
     }
     Skin {
         joints: Vec<usize>,
@@ -241,6 +289,8 @@ strict! {
     Target {
         node: Option<usize>,
         path: String,
+        #[serde(default)]
+        extensions: TargetExtensions,
     }
     AnimationSampler {
         input: usize,

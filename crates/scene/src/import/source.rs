@@ -7,7 +7,7 @@ use std::path::Path;
 use super::container::Container;
 use super::error::{ImportError, Result, invalid, within_limit};
 use super::json::item;
-use super::schema::Document;
+use super::schema::{Document, RawMaterials};
 use super::{Progress, uri};
 use crate::limits::{MAX_FILE_BYTES, MAX_MODEL_BYTES};
 
@@ -15,6 +15,7 @@ pub(super) struct Source<'a> {
     pub(super) document: &'a Document,
     pub(super) progress: &'a Progress,
     pub(super) folder: Option<&'a Path>,
+    json: &'a str,
     binary: Option<&'a [u8]>,
     buffers: Vec<OnceCell<Vec<u8>>>,
     #[cfg(feature = "meshopt")]
@@ -31,6 +32,7 @@ impl<'a> Source<'a> {
             document,
             progress,
             folder,
+            json: &container.json,
             binary: container.binary,
             buffers: vec![OnceCell::new(); document.buffers.len()],
             #[cfg(feature = "meshopt")]
@@ -59,6 +61,11 @@ impl<'a> Source<'a> {
             }
             outcome => outcome.map(Some),
         }
+    }
+
+    /// The materials as a tree of values. It reads the JSON again.
+    pub(super) fn raw_materials(&self) -> serde_json::Value {
+        serde_json::from_str::<RawMaterials>(self.json).unwrap_or_default().materials
     }
 
     pub(super) fn take_warnings(&self) -> Vec<String> {

@@ -6,6 +6,7 @@ use glam::{Quat, Vec3, Vec4};
 use steadyframe_core::Span;
 
 use super::hermite;
+use super::pointer::{Numbers, Target};
 use crate::{AssetId, Transform};
 
 /// One animation of a [`Model`](crate::Model). [`Scene::play`](crate::Scene::play) starts it.
@@ -17,6 +18,8 @@ pub struct Clip {
     pub(crate) rig: AssetId,
     /// In order of node.
     pub(crate) channels: Vec<Channel>,
+    /// In order of target.
+    pub(crate) pointers: Vec<PointerChannel>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +28,8 @@ pub(crate) enum Property {
     Rotation,
     Scale,
     Weights,
+    /// That of one morph target.
+    Weight(usize),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
@@ -41,6 +46,21 @@ pub(crate) enum Interpolation {
 pub(crate) struct Channel {
     pub(crate) node: usize,
     pub(crate) property: Property,
+    pub(crate) curve: Curve,
+}
+
+/// The keys of some of a target's numbers.
+#[derive(Debug)]
+pub(crate) struct PointerChannel {
+    pub(crate) target: Arc<Target>,
+    /// The first of those numbers.
+    pub(crate) offset: usize,
+    pub(crate) curve: Curve,
+}
+
+/// Values over time.
+#[derive(Clone, Debug)]
+pub(crate) struct Curve {
     pub(crate) interpolation: Interpolation,
     /// Seconds, never falling and never empty.
     pub(crate) times: Arc<[f32]>,
@@ -57,10 +77,17 @@ pub(crate) struct NodePose {
 }
 
 impl Clip {
-    pub(crate) fn new(name: String, rig: AssetId, mut channels: Vec<Channel>) -> Self {
+    pub(crate) fn new(
+        name: String,
+        rig: AssetId,
+        mut channels: Vec<Channel>,
+        mut pointers: Vec<PointerChannel>,
+    ) -> Self {
         channels.sort_by_key(|channel| channel.node);
-        let end = channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max);
-        Self { name, duration: Span::from_secs_f64(end.into()), rig, channels }
+        pointers.sort_by_key(|channel| channel.target.id);
+        let curves = channels.iter().map(|channel| &channel.curve).chain(pointers.iter().map(|channel| &channel.curve));
+        let end = curves.filter_map(|curve| curve.times.last().copied()).fold(0.0, f32::max);
+        Self { name, duration: Span::from_secs_f64(end.into()), rig, channels, pointers }
     }
 
     /// Its name in the file, which can be empty.
@@ -80,6 +107,14 @@ impl Clip {
             channel.apply(time.as_secs_f64(), pose);
         }
     }
+
+    /// Overwrites what the clip animates of a target's numbers.
+    pub(crate) fn pose_target(&self, target: &Target, time: Span, numbers: &mut Numbers) {
+        let first = self.pointers.partition_point(|channel| channel.target.id < target.id);
+        for channel in self.pointers[first..].iter().take_while(|channel| channel.target.id == target.id) {
+            channel.curve.write_numbers(time.as_secs_f64(), &mut numbers[channel.offset..]);
+        }
+    }
 }
 
 /// The two keys around a time.
@@ -92,21 +127,29 @@ struct Between {
 
 impl Channel {
     fn apply(&self, time: f64, pose: &mut NodePose) {
-        let keys = self.keys_around(time);
-        let vector = || self.blend(&keys, Vec3::from_slice, Vec3::lerp);
+        let curve = &self.curve;
+        let vector = || curve.blend(&curve.keys_around(time), Vec3::from_slice, Vec3::lerp);
         match self.property {
             Property::Translation => pose.transform.translation = vector(),
             Property::Scale => pose.transform.scale = vector(),
             Property::Rotation => {
                 let unit = |rotation: Vec4| Quat::from_vec4(rotation.normalize_or(Vec4::W));
                 let slerp = |from, to, share| unit(from).slerp(unit(to), share).into();
-                pose.transform.rotation = unit(self.blend(&keys, Vec4::from_slice, slerp));
+                pose.transform.rotation = unit(curve.blend(&curve.keys_around(time), Vec4::from_slice, slerp));
             }
-            Property::Weights => {
-                for (target, weight) in pose.weights.iter_mut().enumerate().take(self.width) {
-                    *weight = self.blend(&keys, |key| key[target], |from, to, share| from + (to - from) * share);
-                }
-            }
+            Property::Weights => curve.write_numbers(time, &mut pose.weights),
+            Property::Weight(target) => curve.write_numbers(time, &mut pose.weights[target..]),
+        }
+    }
+}
+
+impl Curve {
+    /// Sets the first `width` of `numbers`. One keeps its value where the keys are so large that blending overflows.
+    fn write_numbers(&self, time: f64, numbers: &mut [f32]) {
+        let keys = self.keys_around(time);
+        for (at, number) in numbers.iter_mut().enumerate().take(self.width) {
+            let value = self.blend(&keys, |key| key[at], |from, to, share| from + (to - from) * share);
+            *number = if value.is_finite() { value } else { *number };
         }
     }
 

@@ -4,6 +4,7 @@
 mod camera_path;
 pub(crate) mod clip;
 pub(crate) mod player;
+pub(crate) mod pointer;
 mod tour;
 mod track;
 

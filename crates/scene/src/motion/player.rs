@@ -1,9 +1,12 @@
 //! Playing clips on a spawned model.
 
+use std::sync::Arc;
+
 use hecs::Entity;
 use steadyframe_core::Span;
 
 use super::clip::NodePose;
+use super::pointer::{Assignment, Numbers, Target};
 use super::{Clip, Repeat};
 use crate::flat::Flat;
 use crate::model::Rig;
@@ -87,6 +90,8 @@ pub(crate) struct Player {
     layers: Vec<Layer>,
     /// The nodes that any layer animates.
     nodes: Vec<usize>,
+    /// The same for all else, in order of id.
+    targets: Vec<Arc<Target>>,
     /// The layers that show in this frame, with their clip's time and their weight. Kept, like the two poses, so that
     /// a frame allocates nothing.
     showing: Vec<(usize, Span, f32)>,
@@ -113,8 +118,19 @@ impl Player {
                     self.blended.blend(&self.sampled, weight);
                 }
             }
-            self.blended.write(world, flat, rig.entities[node]);
+            self.blended.write(rig, node, world, flat);
         }
+    }
+
+    /// A target's numbers in the layers that [`pose`](Self::pose) found to show.
+    fn numbers(&self, target: &Target) -> Numbers {
+        let mut blended = target.rest;
+        for &(layer, clip_time, weight) in &self.showing {
+            let mut sampled = target.rest;
+            self.layers[layer].playback.clip.pose_target(target, clip_time, &mut sampled);
+            blended = std::array::from_fn(|at| blended[at] * (1.0 - weight) + sampled[at] * weight);
+        }
+        blended
     }
 
     /// Drops the oldest layers, and returns to rest the nodes that only they animated.
@@ -125,9 +141,20 @@ impl Player {
         nodes.sort_unstable();
         nodes.dedup();
         for &node in self.nodes.iter().filter(|node| nodes.binary_search(node).is_err()) {
-            rig.nodes[node].rest.write(world, flat, rig.entities[node]);
+            rig.nodes[node].rest.write(rig, node, world, flat);
         }
         self.nodes = nodes;
+    }
+
+    /// Lists the targets that the layers animate, and returns those that they no longer do.
+    fn list_targets(&mut self) -> Vec<Arc<Target>> {
+        let channels = self.layers.iter().flat_map(|layer| &layer.playback.clip.pointers);
+        let mut targets: Vec<_> = channels.map(|channel| channel.target.clone()).collect();
+        targets.sort_unstable_by_key(|target| target.id);
+        targets.dedup_by_key(|target| target.id);
+        let mut old = std::mem::replace(&mut self.targets, targets);
+        old.retain(|old| self.targets.binary_search_by_key(&old.id, |target| target.id).is_err());
+        old
     }
 }
 
@@ -143,15 +170,20 @@ impl NodePose {
     }
 
     /// A node that the user despawned is passed over.
-    fn write(&self, world: &hecs::World, flat: &mut Flat, entity: Entity) {
+    fn write(&self, rig: &Rig, node: usize, world: &hecs::World, flat: &mut Flat) {
+        let entity = rig.entities[node];
         flat.borrow(entity);
         if let Ok(mut transform) = world.get::<&mut Transform>(entity) {
             *transform = self.transform;
         }
-        if !self.weights.is_empty()
-            && let Ok(mut weights) = world.get::<&mut MorphWeights>(entity)
-        {
-            weights.0.clone_from(&self.weights);
+        if self.weights.is_empty() {
+            return;
+        }
+        for &entity in [&entity].into_iter().chain(&rig.entities[rig.nodes[node].instances.clone()]) {
+            if let Ok(mut weights) = world.get::<&mut MorphWeights>(entity) {
+                flat.borrow(entity);
+                weights.0.clone_from(&self.weights);
+            }
         }
     }
 }
@@ -183,6 +215,8 @@ impl Scene {
         let mut query = self.world.query_one::<(&Rig, &mut Player)>(root);
         let (rig, player) = query.get().map_err(|_| SceneError::NotAModel(root))?;
         player.retire(player.layers.len(), rig, &self.world, &mut self.flat);
+        drop(query);
+        self.update_targets(root);
         Ok(())
     }
 
@@ -200,13 +234,37 @@ impl Scene {
         player.layers.push(layer);
         let covered = player.layers.iter().rposition(|layer| layer.weight(self.animated_at) >= 1.0);
         player.retire(covered.unwrap_or(0), rig, &self.world, &mut self.flat);
+        drop(query);
+        self.update_targets(root);
         Ok(())
+    }
+
+    /// After a change of layers: what no clip animates any more returns to rest.
+    fn update_targets(&mut self, root: Entity) {
+        let Some(player) = self.get_mut::<Player>(root) else { return };
+        let (retired, targets) = (player.list_targets(), player.targets.clone());
+        for target in retired {
+            let rest = target.rest;
+            self.assign((root, target, rest));
+        }
+        self.copy_animated_materials(root, &targets);
     }
 
     pub(super) fn play_clips(&mut self, time: Span) {
         self.animated_at = time;
-        for (rig, player) in &mut self.world.query::<(&Rig, &mut Player)>() {
+        // Assigning needs all of the scene, so it waits until the query is over.
+        let mut assignments: Vec<Assignment> = std::mem::take(&mut self.assignments);
+        for (root, rig, player) in &mut self.world.query::<(Entity, &Rig, &mut Player)>() {
             player.pose(rig, &self.world, &mut self.flat, time);
+            assignments.extend(player.targets.iter().map(|target| (root, target.clone(), player.numbers(target))));
         }
+        let mut last_root = None;
+        for assignment @ (root, ..) in assignments.drain(..) {
+            if last_root.replace(root) != Some(root) {
+                self.reset_animated_materials(root);
+            }
+            self.assign(assignment);
+        }
+        self.assignments = assignments;
     }
 }

@@ -8,6 +8,7 @@ mod compressed;
 mod detail;
 mod entities;
 mod environments;
+mod extensions;
 mod fitting;
 mod geometry;
 #[cfg(feature = "ktx2")]

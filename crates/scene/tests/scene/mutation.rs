@@ -8,6 +8,7 @@ use steadyframe_scene::glam::Vec3;
 use steadyframe_scene::{Mesh, Model, Playback, Ray};
 
 use crate::codecs::with_picture;
+use crate::extensions;
 use crate::support::{Gltf, U8, fixture, spawned};
 
 /// Mutants of each seed file. `STEADYFRAME_MUTANTS` asks for more.
@@ -31,11 +32,18 @@ fn seeds() -> Vec<Gltf> {
     lit.json["nodes"][0]["matrix"] = json!([1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]);
     lit.json["nodes"][0]["extensions"] = json!({"KHR_lights_punctual": {"light": 0}});
 
+    let (mut varied, mut filmed) = (extensions::with_variants(), extensions::with_light_and_camera());
+    extensions::instance(&mut varied, &[[1.0; 3]; 2]);
+    extensions::animate(&mut varied, "/materials/0/emissiveFactor", [Vec3::ONE; 2]);
+    extensions::animate(&mut varied, "/materials/2/normalTexture/extensions/KHR_texture_transform/rotation", [1f32; 2]);
+    extensions::animate(&mut filmed, "/cameras/0/perspective/yfov", [1f32; 2]);
+    extensions::animate(&mut filmed, "/extensions/KHR_lights_punctual/lights/0/color", [Vec3::ONE; 2]);
+
     let sheets = ["quantised", "meshopt-filtered", "meshopt-khr", "draco"]
         .map(|kind| Gltf::from_glb(&fixture(&format!("sheet-{kind}.glb"))));
     let pictures = [".jpg", "-lossy.webp", "-lossless.webp", "-etc1s.ktx2", "-uastc.ktx2"]
         .map(|kind| with_picture(&format!("quarters{kind}"), None));
-    [rigged.clone(), rigged, lit].into_iter().chain(sheets).chain(pictures).collect()
+    [rigged.clone(), rigged, lit].into_iter().chain(sheets).chain(pictures).chain([varied, filmed]).collect()
 }
 
 /// Replaces or removes one value somewhere under `value`.
@@ -79,6 +87,7 @@ fn exercise(model: Model) {
     for clip in model.clips() {
         scene.cross_fade(root, Playback::new(clip), Span::from_secs(1)).unwrap();
     }
+    model.variants().iter().for_each(|name| scene.set_variant(root, name.as_str()).unwrap());
     scene.animate_at(Span::from_millis(400));
     scene.update();
     scene.pick(Ray::new(Vec3::Z, Vec3::NEG_Z));
