@@ -9,13 +9,14 @@ use image::codecs::png::PngEncoder;
 use serde::ser::{Serialize, Serializer};
 use steadyframe_core::{PassTimes, Permit, Span};
 use steadyframe_gpu::{GpuError, Picture};
-use steadyframe_render::{AntiAliasing, Draws, Occlusion, RenderError, Renderer, Settings};
+use steadyframe_render::{AntiAliasing, Draws, Occlusion, RenderError, Renderer, Settings, Sky};
 use steadyframe_scene::limits::MAX_TEXTURE_SIDE;
 use steadyframe_scene::{Environment, EnvironmentLight, Scene};
 use steadyframe_trace::{OutputFile, OutputKind};
 
 use crate::failure::Failure;
 use crate::files::Files;
+use crate::pacer_args::number_within;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Rendering")]
@@ -56,6 +57,12 @@ pub struct RenderArgs {
     /// Light the scene with this equirectangular Radiance or OpenEXR picture
     #[arg(long, value_name = "FILE.hdr")]
     pub env: Option<PathBuf>,
+    /// Show the environment behind the scene [default: on, but off in bench]
+    #[arg(long, value_enum)]
+    sky: Option<Switch>,
+    /// Blur the sky, from 0 to 1 [default: 0]
+    #[arg(long, value_name = "SHARE", value_parser = |text: &str| number_within(text, 0.0, 1.0))]
+    sky_blur: Option<f32>,
     /// Save the last frame, with the eyes side by side
     #[arg(long, value_name = "FILE.png", value_parser = parse_screenshot)]
     pub screenshot: Option<PathBuf>,
@@ -125,6 +132,7 @@ impl RenderArgs {
         base.foveation = self.foveation.map_or(base.foveation, |switch| switch == Switch::On);
         base.multiview = self.multiview.map_or(base.multiview, |switch| switch == Switch::On);
         base.tiled = self.tiled.map(|switch| switch == Switch::On).or(base.tiled);
+        base.sky = switched(self.sky, base.sky).map(|sky| Sky { blur: self.sky_blur.unwrap_or(sky.blur), ..sky });
         base
     }
 
@@ -148,6 +156,11 @@ impl RenderArgs {
         let Some(path) = &self.screenshot else { return Ok(()) };
         Ok(save_picture(&renderer.screenshot(scene, permit).map_err(render_failure)?, path)?)
     }
+}
+
+/// An optional feature after its flag.
+fn switched<T: Default>(flag: Option<Switch>, base: Option<T>) -> Option<T> {
+    flag.map_or(base.is_some(), |switch| switch == Switch::On).then(|| base.unwrap_or_default())
 }
 
 pub fn save_picture(picture: &Picture, path: &Path) -> anyhow::Result<()> {

@@ -58,7 +58,7 @@ pub use error::RenderError;
 pub use graph::AttachmentUse;
 pub use pick::{Hit, MAX_PICKS, PendingPick};
 pub use renderer::{Encoded, Renderer, Stats};
-pub use settings::{AntiAliasing, Draws, Look, Occlusion, Settings, Sun, ToneMap};
+pub use settings::{AntiAliasing, Draws, Look, Occlusion, Settings, Sky, Sun, ToneMap};
 
 /// The names that the built-in passes are timed under, for a trace's columns.
 pub const PASS_NAMES: [&str; 9] =

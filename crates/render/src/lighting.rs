@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
 use steadyframe_core::Span;
-use steadyframe_scene::{AssetId, LightKind, PlacedLight, Scene};
+use steadyframe_scene::{AssetId, EnvironmentLight, LightKind, PlacedLight, Scene};
 use wgpu::{BindingResource, TextureUsages, TextureViewDimension};
 
-use crate::assets::{Assets, GpuEnvironment};
+use crate::assets::{Assets, GpuEnvironment, GpuSky};
 use crate::layouts::Layouts;
 use crate::pipelines::SHADOW_FORMAT;
-use crate::uniforms::{CASCADE_VIEWS, EnvironmentUniform, FrameUniform, LightUniform, MAX_LIGHTS};
-use crate::{Sun, make};
+use crate::uniforms::{CASCADE_VIEWS, EnvironmentUniform, FrameUniform, LightUniform, MAX_LIGHTS, SkyUniform};
+use crate::{Sky, Sun, make};
 
 /// A texel is 8 mm at the default distance. Twice the side costs four times the fill on a GPU that is short of it.
 pub const SHADOW_SIDE: u32 = 2048;
@@ -24,10 +24,13 @@ const CASCADE_MARGIN: f32 = 1.1;
 const MOST_FITTED: usize = 1024;
 /// A quicker change of environment reads as a flash, and a slower one as lag.
 const FADE: Span = Span::from_millis(400);
+/// The radians that a texel of the sky spans at a blur of 1. A wider one pinches at the poles.
+const MOST_SKY_BLUR: f32 = std::f32::consts::TAU / 16.0;
 
 struct Shown {
     id: AssetId,
     map: Arc<GpuEnvironment>,
+    sky: Option<GpuSky>,
     intensity: f32,
     rotation: f32,
 }
@@ -38,6 +41,8 @@ pub struct Lighting {
     environment: Option<Shown>,
     /// The one before, and the game time at which it began to fade, once a frame has said.
     fading: Option<(Shown, Option<Span>)>,
+    /// The environment's rotation in the last frame, for the sky's motion.
+    last_rotation: Option<f32>,
     shadow_map: Option<wgpu::TextureView>,
     no_shadow_map: wgpu::TextureView,
     shadow_sampler: wgpu::Sampler,
@@ -56,6 +61,7 @@ impl Lighting {
             layouts: layouts.clone(),
             environment: None,
             fading: None,
+            last_rotation: None,
             shadow_map: None,
             no_shadow_map: make::view_as(&device.create_texture(&unlit), TextureViewDimension::D2Array),
             shadow_sampler: device.create_sampler(&wgpu::SamplerDescriptor { compare, ..make::linear_sampler() }),
@@ -64,14 +70,18 @@ impl Lighting {
         }
     }
 
-    /// Starts to fade the scene's environment in once it is prefiltered, and says whether there is any to show.
-    pub fn follow(&mut self, scene: &Scene, assets: &mut Assets) -> bool {
-        let wanted = &scene.environment;
-        if let Some(map) = assets.environment(&wanted.map) {
-            let shown = Shown { id: wanted.map.id(), map, intensity: wanted.intensity, rotation: wanted.rotation };
+    /// Starts to fade the scene's environment in once it is prefiltered and has any sky that is wanted. Says whether
+    /// there is any environment to show.
+    pub fn follow(&mut self, scene: &Scene, wants_sky: bool, assets: &mut Assets) -> bool {
+        let EnvironmentLight { map: ref wanted, intensity, rotation } = scene.environment;
+        let (map, sky) = (assets.environment(wanted), wants_sky.then(|| assets.sky(wanted)).flatten());
+        if let Some(map) = map {
+            let is_whole = sky.is_some() || !wants_sky;
+            let shown = Shown { id: wanted.id(), map, sky, intensity, rotation };
             if self.environment.as_ref().is_some_and(|current| current.id == shown.id) {
                 self.environment = Some(shown);
-            } else if self.fading.is_none() {
+            } else if self.fading.is_none() && is_whole {
+                self.last_rotation = None;
                 self.fading = self.environment.replace(shown).map(|old| (old, None));
                 self.group = None;
             }
@@ -85,7 +95,7 @@ impl Lighting {
         }
     }
 
-    pub fn write_environment(&mut self, uniform: &mut FrameUniform, game_time: Span) {
+    pub fn write_environment(&mut self, uniform: &mut FrameUniform, sky: Option<Sky>, game_time: Span) {
         let faded = self.fading.as_mut().map(|(_, start)| (game_time - *start.get_or_insert(game_time)).ratio(FADE));
         let share = faded.filter(|share| (0.0..1.0).contains(share)).unwrap_or(1.0) as f32;
         if share == 1.0 {
@@ -109,6 +119,27 @@ impl Lighting {
                 .zip(map.irradiance.factors(*rotation))
                 .for_each(|(sum, add)| *sum += add * weight);
         }
+        if let Some(sky) = sky {
+            self.write_sky(&mut uniform.sky, sky, share);
+        }
+        self.last_rotation = self.environment.as_ref().map(|shown| shown.rotation);
+    }
+
+    /// `share` is the new environment's, in a fade.
+    fn write_sky(&self, uniform: &mut SkyUniform, sky: Sky, share: f32) {
+        let strength = |shown: &Shown| Some(shown.sky.as_ref()?.gain * (shown.intensity * sky.brightness).max(0.0));
+        let Some(current) = &self.environment else { return };
+        let (new, old) = (strength(current).unwrap_or(0.0), self.fading.as_ref().and_then(|(old, _)| strength(old)));
+        uniform.weights = old.map_or([new, 0.0], |old| [new * share, old * (1.0 - share)]);
+        uniform.turn_since_last_frame =
+            Vec2::from_angle(self.last_rotation.map_or(0.0, |last| current.rotation - last));
+        uniform.blur = sky.blur.clamp(0.0, 1.0).powi(2) * MOST_SKY_BLUR;
+    }
+
+    /// The sky and the one that fades, which may be the same. `None` until the sky is on the GPU.
+    pub fn skies(&self) -> Option<[&GpuSky; 2]> {
+        let new = self.environment.as_ref()?.sky.as_ref()?;
+        Some([new, self.fading.as_ref().and_then(|(old, _)| old.sky.as_ref()).unwrap_or(new)])
     }
 
     pub fn set_shadow_map(&mut self, map: Option<&wgpu::Texture>) {

@@ -25,8 +25,10 @@ pub struct Settings {
     pub draws: Draws,
     /// How light becomes the colours that are shown.
     pub look: Look,
-    /// The linear colour where nothing is drawn, unless the real world shows through.
+    /// The linear colour where nothing is drawn, unless there is a sky or the real world shows through.
     pub background: Vec3,
+    /// Shows the scene's environment in place of the background. In passthrough there is no sky.
+    pub sky: Option<Sky>,
     /// Whether one pass draws both eyes, where the driver can. The picture is the same either way.
     pub multiview: bool,
     /// Whether the GPU draws in tiles, as phones and standalone headsets do. `None` asks the driver. Then the whole scene
@@ -49,6 +51,7 @@ impl Default for Settings {
             draws: Draws::default(),
             look: Look::default(),
             background: Vec3::new(0.010, 0.013, 0.022),
+            sky: None,
             multiview: true,
             tiled: None,
             added_load: 0,
@@ -143,6 +146,21 @@ impl Sun {
     /// The taps on a side of the shadow filter.
     pub(crate) fn filter_side(&self) -> u32 {
         self.taps.isqrt().clamp(1, 3)
+    }
+}
+
+/// How the environment is shown behind the scene. It follows the environment's intensity, rotation and fade.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sky {
+    /// From 0, the default, which shows all of the picture's detail, to 1, which leaves only a wash of colour.
+    pub blur: f32,
+    /// Multiplies the sky, and not the light that it gives. The default is 1.
+    pub brightness: f32,
+}
+
+impl Default for Sky {
+    fn default() -> Self {
+        Self { blur: 0.0, brightness: 1.0 }
     }
 }
 

@@ -92,6 +92,7 @@ pub struct Setup {
     /// The layers of the shadow map.
     pub cascades: u32,
     pub occlusion: Occlusion,
+    pub has_sky: bool,
     pub has_load: bool,
     /// What added passes read of the scene.
     pub reads: Access,
@@ -140,6 +141,7 @@ impl Setup {
             reaches_target: samples == 1 || resolves_into_layers,
             cascades: if lighting.contains(Flags::SUN) { settings.sun.cascades.clamp(1, 2) } else { 0 },
             occlusion,
+            has_sky: settings.sky.is_some(),
             has_load: settings.added_load > 0,
             reads,
         }

@@ -50,6 +50,15 @@ pub struct EnvironmentUniform {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
+pub struct SkyUniform {
+    pub weights: [f32; 2],
+    pub turn_since_last_frame: Vec2,
+    pub blur: f32,
+    padding: Vec3,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 pub struct LightUniform {
     pub position: Vec3,
     pub inverse_range_squared: f32,
@@ -68,6 +77,7 @@ pub struct FrameUniform {
     pub background: Vec4,
     pub environment: EnvironmentUniform,
     pub fading_environment: EnvironmentUniform,
+    pub sky: SkyUniform,
     pub to_sun: Vec3,
     pub shadow_texel: f32,
     pub sun_color: Vec3,

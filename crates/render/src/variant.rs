@@ -79,6 +79,8 @@ bitflags::bitflags! {
 impl Flags {
     /// What unlit materials take of a style's shading.
     pub const UNLIT_SHADING: Self = Self::DISPLAY_P3.union(Self::JITTERED);
+    /// What turns light into the colour that is shown.
+    pub const LOOK: Self = Self::NEUTRAL.union(Self::FILMIC).union(Self::DISPLAY_P3);
     const GEOMETRY: Self = Self::from_bits_retain(Self::LIT.bits() - 1).union(Self::DOUBLE_SIDED);
     const ALPHA: Self =
         Self::BASE_MAP.union(Self::READS_UV0).union(Self::READS_UV1).union(Self::READS_COLORS).union(Self::UV_MAPPING);

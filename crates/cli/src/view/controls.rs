@@ -35,10 +35,8 @@ impl Controls {
                     slider(ui, &mut environment.rotation, 0.0..=std::f32::consts::TAU, "its rotation");
                     sun(ui, &mut app.graphics.sun);
                 });
-                section(ui, "Look", false, |ui| {
-                    look(ui, &mut app.graphics.look);
-                    color(ui, &mut app.graphics.background, "background");
-                });
+                section(ui, "Surroundings", false, |ui| surroundings(ui, &mut app.graphics));
+                section(ui, "Look", false, |ui| look(ui, &mut app.graphics.look));
             });
         });
     }
@@ -168,6 +166,15 @@ fn sun(ui: &mut Ui, sun: &mut Sun) {
     slider(ui, &mut sun.shadow_distance, 1.0..=50.0, "shadow metres");
 }
 
+fn surroundings(ui: &mut Ui, settings: &mut Settings) {
+    if let Some(sky) = optional(ui, &mut settings.sky, "Sky") {
+        slider(ui, &mut sky.blur, 0.0..=1.0, "its blur");
+        slider(ui, &mut sky.brightness, 0.0..=2.0, "its brightness");
+    } else {
+        color(ui, &mut settings.background, "background");
+    }
+}
+
 fn look(ui: &mut Ui, look: &mut Look) {
     let curves = [(ToneMap::Neutral, "neutral"), (ToneMap::Filmic, "filmic"), (ToneMap::Linear, "linear")];
     choice(ui, "Tone map", &mut look.tone_map, curves);
@@ -189,6 +196,15 @@ fn choice<T: PartialEq, const N: usize>(ui: &mut Ui, label: &str, value: &mut T,
             ui.selectable_value(value, option, name);
         }
     });
+}
+
+/// A box that switches a feature. Gives its settings while it is on.
+fn optional<'a, T: Default>(ui: &mut Ui, feature: &'a mut Option<T>, label: &str) -> Option<&'a mut T> {
+    let mut is_on = feature.is_some();
+    if ui.checkbox(&mut is_on, label).changed() {
+        *feature = is_on.then(T::default);
+    }
+    feature.as_mut()
 }
 
 /// It leaves a value from the command line as it is, in its range or not.

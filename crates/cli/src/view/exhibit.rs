@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use steadyframe::prelude::*;
-use steadyframe::scene::{SceneError, Tour};
+use steadyframe::scene::{Aabb, Clip, Environment, Repeat, SceneError, Tour};
 use steadyframe_core::View;
 
 use crate::model_args::{ModelArgs, model_name};
@@ -13,6 +13,8 @@ use crate::model_args::{ModelArgs, model_name};
 const CROSS_FADE: Span = Span::from_millis(250);
 /// Each of two copies has this share of the size, and stands half of that above or below the tour, so that they never touch.
 const PAIRED_SCALE: f32 = 0.55;
+/// The poses of a clip whose bounds are joined. With fewer, a quick swing could leave the view; more delay a load.
+const CLIP_SAMPLES: i64 = 32;
 
 pub struct Exhibit {
     pub name: String,
@@ -26,8 +28,10 @@ pub struct Exhibit {
     pub camera: Option<usize>,
     /// The one that follows the frame's time, and the wall clock's if it is shown.
     copies: Vec<Entity>,
-    /// The tour, and the field of view that it was laid out for.
-    track: Option<(Vec2, TransformTrack)>,
+    /// A clip, and the box that the model stays in while it plays.
+    reach: Option<(Option<usize>, Aabb)>,
+    /// The size and the field of view that the tour was laid out for, and the tour.
+    track: Option<((Vec3, Vec2), TransformTrack)>,
 }
 
 impl Exhibit {
@@ -50,7 +54,17 @@ impl Exhibit {
             tracing::info!("{name} has the variants {:?}", model.variants());
         }
         let (variant, model) = (model.variant().map(String::from), model.fitted(Tour::SIZE));
-        Ok(Self { name, model, clip, clip_speed: 1.0, variant, camera: None, copies: Vec::new(), track: None })
+        Ok(Self {
+            name,
+            model,
+            clip,
+            clip_speed: 1.0,
+            variant,
+            camera: None,
+            copies: Vec::new(),
+            reach: None,
+            track: None,
+        })
     }
 
     /// Checks the name before the run starts, on a copy in a scene of its own.
@@ -112,17 +126,28 @@ impl Exhibit {
         Some(Playback::new(self.model.clips().get(self.clip?)?).starting_at(start).at_speed(self.clip_speed))
     }
 
-    /// Where the tour is after so long, for these eyes.
+    /// The box around the model, through all of its clip.
+    fn reach(&mut self) -> Aabb {
+        if let Some((_, reach)) = self.reach.filter(|&(clip, _)| clip == self.clip) {
+            return reach;
+        }
+        let clip = self.clip.and_then(|clip| self.model.clips().get(clip));
+        let reach = clip.map_or(self.model.bounds(), |clip| reach_in(&self.model, clip));
+        self.reach.insert((self.clip, reach)).1
+    }
+
+    /// Where the middle of what is shown is after so long, for these eyes.
     pub fn on_tour(&mut self, eyes: &[View], elapsed: Span) -> Transform {
-        let field = match eyes {
-            // In a wide window, half of all that it shows would not fit its height.
-            [only] => Vec2::splat(field_of(only).min_element()),
-            [left, ..] => field_of(left),
-            [] => Vec2::splat(std::f32::consts::FRAC_PI_2),
-        };
-        self.track.take_if(|(laid_out_for, _)| *laid_out_for != field);
-        let size = self.model.bounds().size();
-        self.track.get_or_insert_with(|| (field, Tour::for_field_of_view(size, field).track())).1.sample(elapsed)
+        let field = eyes.iter().map(field_of).reduce(Vec2::min).unwrap_or(Vec2::splat(std::f32::consts::FRAC_PI_2));
+        let size = self.reach().size();
+        let size = if self.copies.len() > 1 { (size + Vec3::Y * self.pair_height()) * PAIRED_SCALE } else { size };
+        self.track.take_if(|(laid_out_for, _)| *laid_out_for != (size, field));
+        self.track.get_or_insert_with(|| ((size, field), Tour::framing(size, field).track())).1.sample(elapsed)
+    }
+
+    /// Between the middles of two copies, before they are scaled.
+    fn pair_height(&mut self) -> f32 {
+        self.reach().size().y.max(Tour::SIZE)
     }
 
     /// Puts each copy on the tour, at its own time.
@@ -130,15 +155,39 @@ impl Exhibit {
         for (index, side) in [1.0, -1.0].into_iter().enumerate().take(self.copies.len()) {
             let mut pose = self.on_tour(app.eyes(), elapsed[index]);
             if self.copies.len() > 1 {
-                pose.translation.y += side * PAIRED_SCALE * Tour::SIZE / 2.0;
+                pose.translation.y += side * PAIRED_SCALE * self.pair_height() / 2.0;
                 pose.scale *= PAIRED_SCALE;
             }
+            pose.translation -= pose.rotation * (pose.scale * self.reach().center());
             app.scene.set_transform(self.copies[index], pose)?;
         }
         Ok(())
     }
 }
 
+/// The scene's bounds also hold what the model's own leave out, such as a far speck. So only the sides that the clip
+/// moves are taken from them.
+fn reach_in(model: &Model, clip: &Asset<Clip>) -> Aabb {
+    let mut scene = Scene::with_environment(Environment::uniform(Vec3::ZERO));
+    let root = scene.spawn_model(model, Transform::IDENTITY);
+    scene.update();
+    let (at_rest, mut moved) = (scene.bounds(), Aabb::EMPTY);
+    if scene.play(root, Playback::new(clip).repeating(Repeat::Once)).is_ok() {
+        for sample in 0..=CLIP_SAMPLES {
+            scene.animate_at(clip.duration() * sample / CLIP_SAMPLES);
+            scene.update();
+            moved = moved.union(scene.bounds());
+        }
+    }
+    let Aabb { min, max } = model.bounds();
+    let reach = Aabb {
+        min: Vec3::select(moved.min.cmplt(at_rest.min), moved.min, min),
+        max: Vec3::select(moved.max.cmpgt(at_rest.max), moved.max, max),
+    };
+    if reach.size().is_finite() { reach } else { model.bounds() }
+}
+
+/// The widest field that is centred on an eye's axis and lies within its own.
 fn field_of(eye: &View) -> Vec2 {
-    Vec2::new(eye.fov.right - eye.fov.left, eye.fov.up - eye.fov.down)
+    2.0 * Vec2::new(eye.fov.right.min(-eye.fov.left), eye.fov.up.min(-eye.fov.down))
 }

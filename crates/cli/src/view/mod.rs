@@ -14,7 +14,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use steadyframe::render::{AntiAliasing, RenderError, Settings};
+use steadyframe::render::{AntiAliasing, RenderError, Settings, Sky};
 use steadyframe::scene::{Environment, Model, Tour};
 use steadyframe::{App, Error, HostChoice};
 use steadyframe_core::{HostError, Lifecycle, PoseClock, Span};
@@ -210,7 +210,8 @@ impl Args {
             Clock::Presentation => PoseClock::Presentation,
             Clock::Wall => PoseClock::Wall,
         };
-        (app.pacer, app.graphics) = (self.pacer.settings(), self.render.settings());
+        app.pacer = self.pacer.settings();
+        app.graphics = self.render.over(Settings { sky: Some(Sky::default()), ..Settings::default() });
         if self.show.still {
             app.follows_head = false;
             app.pacer.min_pixels = self.pacer.min_pixels.unwrap_or(1.0);

@@ -9,6 +9,7 @@ use steadyframe_scene::{Environment, WeakAsset};
 use wgpu::{BindingResource, TextureUsages, TextureViewDimension};
 
 use super::loader::{Level, Upload};
+use super::panorama::Panorama;
 use crate::layouts::Layouts;
 use crate::make;
 
@@ -24,8 +25,6 @@ const SAMPLES: u32 = 128;
 const SAMPLE_NANOS: f64 = 0.25;
 /// The width of the level that the irradiance is summed over. A narrower one misplaces a sun by more than 1.4°.
 const IRRADIANCE_WIDTH: u32 = 128;
-/// The brightest value that is stored: half of the largest half float, so that no rounding reaches infinity.
-const STORED_PEAK: f32 = 32_768.0;
 
 pub struct GpuEnvironment {
     pub cube: wgpu::TextureView,
@@ -72,68 +71,6 @@ impl Irradiance {
     }
 }
 
-/// Twice as wide as high.
-struct Panorama {
-    width: u32,
-    pixels: Vec<Vec3>,
-}
-
-impl Panorama {
-    /// A box filter by solid angle, with exact overlaps, so that a small sun keeps its energy at any size.
-    fn resampled(width: u32, source: &[Vec3], [source_width, source_height]: [u32; 2]) -> Self {
-        let columns: Vec<_> = (0..width).map(|x| overlaps(x, width, source_width, |u| u)).collect();
-        let mut merged = vec![Vec3::ZERO; source_width as usize];
-        let mut pixels = Vec::with_capacity((width * width / 2) as usize);
-        for y in 0..width / 2 {
-            merged.fill(Vec3::ZERO);
-            for (row, share) in overlaps(y, width / 2, source_height, |v| (v * std::f64::consts::PI).cos()) {
-                let row = &source[row * source_width as usize..];
-                merged.iter_mut().zip(row).for_each(|(sum, &pixel)| *sum += pixel * share);
-            }
-            pixels.extend(columns.iter().map(|under| under.iter().map(|&(x, share)| merged[x] * share).sum::<Vec3>()));
-        }
-        Self { width, pixels }
-    }
-
-    fn height(&self) -> u32 {
-        self.width / 2
-    }
-
-    fn halved(&self) -> Option<Self> {
-        (self.width > 2).then(|| Self::resampled(self.width / 2, &self.pixels, [self.width, self.height()]))
-    }
-
-    /// The pixels over `gain`. Towards the poles they grow narrow, and the prefilter's samples would step over a sun. So
-    /// each is blurred along its row until it is as wide as it is high.
-    fn half_floats(&self, gain: f32) -> Vec<[f16; 4]> {
-        let width = self.width as usize;
-        let mut halves = Vec::with_capacity(self.pixels.len());
-        for (y, row) in self.pixels.chunks(width).enumerate() {
-            let span = ((y as f32 + 0.5) / self.height() as f32 * PI).sin().recip();
-            let reach = (span / 2.0 - 0.5).ceil() as usize;
-            let share = |step: usize| (span / 2.0 + 0.5 - step.abs_diff(reach) as f32).min(1.0) / (span * gain);
-            halves.extend((0..width).map(|x| {
-                let mean: Vec3 =
-                    (0..=2 * reach).map(|step| row[(x + width + step - reach) % width] * share(step)).sum();
-                mean.extend(1.0).to_array().map(f16::from_f32)
-            }));
-        }
-        halves
-    }
-}
-
-/// The cells of a side of `source_count` that lie under cell `index` of `count`, each with its share. `area` gives the
-/// area up to a place from 0 to 1.
-fn overlaps(index: u32, count: u32, source_count: u32, area: impl Fn(f64) -> f64) -> Vec<(usize, f32)> {
-    let edges = |index: u32, count: u32| [index, index + 1].map(|edge| f64::from(edge) / f64::from(count));
-    let [start, end] = edges(index, count);
-    let share = |cell: u32| {
-        let [from, to] = edges(cell, source_count);
-        (cell as usize, ((area(to.min(end)) - area(from.max(start))) / (area(end) - area(start))) as f32)
-    };
-    (index * source_count / count..((index + 1) * source_count).div_ceil(count)).map(share).collect()
-}
-
 fn face_side(map: &Environment) -> u32 {
     (map.width() / 4).next_power_of_two().clamp(FACE_SIDES.0, FACE_SIDES.1)
 }
@@ -160,15 +97,13 @@ impl Prefilter {
 
     /// One slice for each face of each level.
     pub fn run(&self, upload: &Upload<'_>, layouts: &Layouts, map: &WeakAsset<Environment>) -> Option<GpuEnvironment> {
-        let resample =
-            |map: &Environment| Panorama::resampled(face_side(map) * 4, map.pixels(), [map.width(), map.height()]);
-        let panoramas: Vec<_> =
-            std::iter::successors(map.upgrade().map(|map| resample(&map)), Panorama::halved).collect();
+        let largest = map.upgrade().map(|map| Panorama::of(&map, face_side(&map) * 4));
+        let panoramas: Vec<_> = std::iter::successors(largest, Panorama::halved).collect();
         let side = panoramas.first()?.width / 4;
         let irradiance = Irradiance::of(panoramas.iter().find(|level| level.width <= IRRADIANCE_WIDTH)?);
-        let peak = panoramas.first()?.pixels.iter().map(|pixel| pixel.max_element()).fold(0.0, f32::max);
-        let gain = (peak / STORED_PEAK).max(1.0);
-        let halves: Vec<_> = panoramas.iter().map(|level| level.half_floats(gain)).collect();
+        let gain = panoramas.first()?.gain();
+        let half_floats = |pixel: Vec3| pixel.extend(1.0).to_array().map(f16::from_f32);
+        let halves: Vec<_> = panoramas.iter().map(|level| level.texels(gain, half_floats)).collect();
         let levels: Vec<_> = (panoramas.iter().zip(&halves))
             .map(|(level, halves)| Level { size: [level.width, level.height()], bytes: bytemuck::cast_slice(halves) })
             .collect();

@@ -9,6 +9,7 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use super::environment::{GpuEnvironment, Prefilter};
 use super::mesh::{GpuMesh, Packed};
+use super::sky::{self, GpuSky};
 use super::texture::Form;
 use crate::layouts::Layouts;
 use crate::make;
@@ -22,6 +23,7 @@ pub enum Order {
     Mesh(WeakAsset<Mesh>),
     Texture(WeakAsset<Texture>),
     Environment(WeakAsset<Environment>),
+    Sky(WeakAsset<Environment>),
 }
 
 pub enum Step {
@@ -41,6 +43,8 @@ pub enum Loaded {
     Mesh(GpuMesh),
     Texture(wgpu::TextureView),
     Environment(Arc<GpuEnvironment>),
+    /// With the id of its environment.
+    Sky(AssetId, GpuSky),
 }
 
 pub struct Loader {
@@ -74,7 +78,7 @@ impl Loader {
             Order::Mesh(mesh) => mesh.is_alive(),
             // The upload itself holds the pixels.
             Order::Texture(texture) => texture.holders() > 1,
-            Order::Environment(map) => map.is_alive(),
+            Order::Environment(map) | Order::Sky(map) => map.is_alive(),
         };
         let upload = Upload { device, id, outbox, is_wanted: &is_wanted };
         let loaded = match &order {
@@ -86,6 +90,7 @@ impl Loader {
                 let prefilter = prefilter.get_or_insert_with(|| Prefilter::new(device, layouts));
                 prefilter.run(&upload, layouts, map).map(Arc::new).map(Loaded::Environment)
             }
+            Order::Sky(map) => sky::load(&upload, map).map(|(map, sky)| Loaded::Sky(map, sky)),
         };
         outbox.send((id, Step::End(loaded))).ok()
     }

@@ -4,6 +4,8 @@ mod environment;
 mod loader;
 mod material;
 mod mesh;
+mod panorama;
+mod sky;
 mod texture;
 mod uploads;
 mod writes;
@@ -20,6 +22,7 @@ use self::loader::{Loaded, Order};
 pub use self::material::factors;
 use self::material::{GpuMaterial, MaterialMaker};
 pub use self::mesh::{GpuMesh, vertex_attributes};
+pub use self::sky::GpuSky;
 pub use self::uploads::Progress;
 use self::uploads::Uploads;
 use self::writes::Writer;
@@ -60,6 +63,8 @@ pub struct Assets {
     meshes: Cache<Mesh, Arc<GpuMesh>>,
     textures: Cache<Texture, wgpu::TextureView>,
     environments: Cache<Environment, Arc<GpuEnvironment>>,
+    /// Only of the environments that have been shown as the sky.
+    skies: Cache<Environment, GpuSky>,
     materials: Cache<Material, GpuMaterial>,
     material_maker: MaterialMaker,
     /// Every copy, in the order in which sweeps check them, and how many of them are new since the last sweep.
@@ -81,6 +86,7 @@ impl Assets {
             meshes: Cache::new(),
             textures: Cache::new(),
             environments: Cache::new(),
+            skies: Cache::new(),
             materials: Cache::new(),
             material_maker: MaterialMaker::new(device, layouts, anisotropy),
             unswept: VecDeque::new(),
@@ -199,6 +205,17 @@ impl Assets {
         self.environments.get(&map.id())?.resident.clone()
     }
 
+    /// The sky of an [`environment`](Self::environment) if it is on the GPU. Otherwise it is now on its way.
+    pub fn sky(&mut self, map: &Asset<Environment>) -> Option<GpuSky> {
+        let cached = self.skies.entry(map.id()).or_insert_with(|| {
+            let bytes = sky::size(map, &self.limits);
+            // The environment's own upload has its id.
+            self.uploads.order(Asset::new(()).id(), bytes, Order::Sky(map.downgrade()));
+            Cached::new(map, None, bytes)
+        });
+        cached.resident.clone()
+    }
+
     /// Says whether that is a change, after which every material has to be asked for again.
     pub fn set_anisotropy(&mut self, anisotropy: u16) -> bool {
         self.material_maker.set_anisotropy(anisotropy)
@@ -231,6 +248,7 @@ impl Assets {
             Loaded::Mesh(mesh) => store(&mut self.meshes, id, Arc::new(mesh)),
             Loaded::Texture(view) => store(&mut self.textures, id, view),
             Loaded::Environment(environment) => store(&mut self.environments, id, environment),
+            Loaded::Sky(map, sky) => store(&mut self.skies, map, sky),
         });
     }
 
@@ -291,6 +309,7 @@ impl Assets {
             || keep(&mut self.textures, id)
             || keep(&mut self.environments, id);
         if !is_left {
+            self.skies.remove(&id);
             self.writer.remove_texture(id);
         }
         is_left

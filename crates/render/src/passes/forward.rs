@@ -3,7 +3,7 @@
 //! The scene is drawn in stages. A tiled GPU gets them all in one render pass, so that the samples never leave the
 //! tile. Elsewhere each stage has a pass of its own, which costs nothing there and times it apart.
 
-use super::{Added, Recorder, Route, cull, mask, pyramid, set_rect};
+use super::{Added, Recorder, Route, cull, mask, pyramid, set_rect, sky};
 use crate::batches::LATE_LISTS;
 use crate::graph::{Graph, Node, Resource, Slot, Start, TextureSpec, Work};
 use crate::pipelines::{Key, Recipe, source};
@@ -45,6 +45,8 @@ pub struct Drawn {
 enum Stage {
     /// With the first of the regions' lists.
     Opaque(usize),
+    /// The sky. It shares the last opaque stage's pass on any GPU.
+    Surroundings,
     Blended(usize),
     Added(Added),
 }
@@ -52,7 +54,7 @@ enum Stage {
 impl Stage {
     fn name(self) -> &'static str {
         match self {
-            Self::Opaque(_) => "forward",
+            Self::Opaque(_) | Self::Surroundings => "forward",
             Self::Blended(_) => "transparency",
             Self::Added(added) => added.name,
         }
@@ -61,14 +63,14 @@ impl Stage {
 
 fn stages(route: &Route, added: &[Added], lists: usize) -> impl Iterator<Item = Stage> {
     let added = |access| added.iter().filter(move |added| added.access.contains(access)).copied().map(Stage::Added);
-    ([Stage::Opaque(lists)].into_iter().chain(added(Access::Scene)))
+    ([Stage::Opaque(lists), Stage::Surroundings].into_iter().chain(added(Access::Scene)))
         .chain(route.has_blended.then_some(Stage::Blended(lists)))
         .chain(added(Access::Transparent))
 }
 
 /// The stages that share the pass of what is opaque.
 pub fn fused(route: &Route, added: &[Added]) -> Vec<&'static str> {
-    stages(route, added, 0).skip(1).filter(|_| route.setup.is_tiled).map(Stage::name).collect()
+    stages(route, added, 0).map(Stage::name).filter(|&name| route.setup.is_tiled && name != "forward").collect()
 }
 
 /// `reads` are the draw lists and the shadow map.
@@ -82,11 +84,9 @@ pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Res
         reads.push(cull::late(graph, pyramid));
         lists = LATE_LISTS;
     }
-    let stages = stages(route, added, lists);
-    if route.setup.is_tiled {
-        canvas.add_pass(graph, &reads, stages.collect());
-    } else {
-        stages.for_each(|stage| canvas.add_pass(graph, &reads, vec![stage]));
+    let stages: Vec<_> = stages(route, added, lists).collect();
+    for shared in stages.chunk_by(|_, next| route.setup.is_tiled || matches!(next, Stage::Surroundings)) {
+        canvas.add_pass(graph, &reads, shared.to_vec());
     }
     drawn
 }
@@ -148,6 +148,7 @@ impl Canvas<'_> {
             pipelines: [mask::key(setup.style.attachments)]
                 .into_iter()
                 .chain((!setup.is_tiled).then_some(clear))
+                .chain(sky::key(self.route))
                 .collect(),
             ..Node::default()
         };
@@ -172,6 +173,7 @@ impl Canvas<'_> {
                         Stage::Opaque(lists) => {
                             draw_meshes(frame, pass, lists + region, 0..frame.batches.opaque_count())
                         }
+                        Stage::Surroundings => sky::draw(frame, pass),
                         Stage::Blended(lists) => draw_meshes(frame, pass, lists + region, blended.iter().copied()),
                         Stage::Added(added) => {
                             frame.added[added.index].draw(pass);

@@ -11,6 +11,7 @@ mod mask;
 mod pick;
 mod pyramid;
 mod shadows;
+mod sky;
 mod taa;
 
 use glam::{Vec3, Vec4};
@@ -23,6 +24,7 @@ pub use self::shadows::map_spec as shadow_map_spec;
 pub use self::taa::history_spec;
 use crate::batches::Batches;
 use crate::graph::{Bound, Graph, TextureSpec};
+use crate::lighting::Lighting;
 use crate::pick::Picks;
 use crate::pipelines::{Pipelines, SharedGroups};
 use crate::regions::Regions;
@@ -82,6 +84,7 @@ pub struct Route {
     pub has_parts: bool,
     pub has_blended: bool,
     pub has_shadows: bool,
+    pub has_sky: bool,
     pub occludes: bool,
     pub picks: bool,
     /// Which of TAA's two histories is written.
@@ -104,6 +107,7 @@ impl Route {
                 has_parts: true,
                 has_blended: true,
                 has_shadows: setup.cascades > 0,
+                has_sky: setup.has_sky,
                 occludes: occludes && setup.occlusion != Occlusion::Off,
                 picks: false,
                 history: is_odd.into(),
@@ -136,6 +140,7 @@ pub struct Recorder<'a> {
     pub added: &'a mut [Box<dyn Pass>],
     pub batches: &'a Batches,
     pub groups: &'a SharedGroups<'a>,
+    pub lighting: &'a Lighting,
     pub mask: &'a Mask,
     pub picks: &'a Picks,
     /// Provisional, and so only for sorting.

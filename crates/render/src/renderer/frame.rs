@@ -270,6 +270,7 @@ impl Renderer {
             has_parts: !batches.parts.is_empty(),
             has_blended: !batches.blended.is_empty(),
             has_shadows: setup.cascades > 0 && settings.sun.is_on(),
+            has_sky: setup.has_sky && !target.passthrough && self.lighting.skies().is_some(),
             occludes: wants_cull && batches.opaque_count() > 0,
             picks: !self.picks.waiting.is_empty() && pick_shaders.by_ref().filter(|is_ready| !is_ready).count() == 0,
             history: self.camera.history,
@@ -287,7 +288,7 @@ impl Renderer {
         views: &[View],
     ) -> Box<FrameUniform> {
         let (mut uniform, head) = (Box::new(FrameUniform::zeroed()), camera::head(views));
-        self.lighting.write_environment(&mut uniform, time.game_time);
+        self.lighting.write_environment(&mut uniform, self.settings.sky, time.game_time);
         if route.has_shadows {
             Lighting::write_sun(&mut uniform, &self.settings.sun, route.setup.cascades, scene, head);
         }
@@ -336,6 +337,7 @@ impl Renderer {
             added: &mut self.added,
             batches: &self.mirror.batches,
             groups: &SharedGroups { camera, lighting, no_morph: &self.assets.no_morph },
+            lighting: &self.lighting,
             mask: &self.mask,
             picks: &self.picks,
             head,

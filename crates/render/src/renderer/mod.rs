@@ -226,7 +226,7 @@ impl Renderer {
     pub fn prepare(&mut self, scene: &Scene) -> Result<Progress, RenderError> {
         self.gpu.check()?;
         self.follow_settings(scene, false);
-        let has_light = self.lighting.follow(scene, &mut self.assets);
+        let has_light = self.lighting.follow(scene, self.settings.sky.is_some(), &mut self.assets);
         self.follow(scene, has_light)?;
         Ok(self.progress())
     }

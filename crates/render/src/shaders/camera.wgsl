@@ -35,6 +35,15 @@ struct EnvironmentUse {
     last_level: f32,
 }
 
+struct Sky {
+    // Of the environment, and of the fading one.
+    weights: vec2f,
+    // Cosine and sine.
+    turn_since_last_frame: vec2f,
+    // The radians that a texel should span at least.
+    blur: f32,
+}
+
 struct Light {
     position: vec3f,
     inverse_range_squared: f32,
@@ -53,6 +62,7 @@ struct Frame {
     background: vec4f,
     environment: EnvironmentUse,
     fading_environment: EnvironmentUse,
+    sky: Sky,
     to_sun: vec3f,
     shadow_texel: f32,
     sun_color: vec3f,

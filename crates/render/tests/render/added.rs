@@ -23,7 +23,7 @@ const VERTEX: &str = "@vertex fn vertex(id: VertexId) -> @builtin(position) vec4
 ";
 const FRAGMENT: &str = "@fragment fn fragment() -> @location(0) vec4f { return vec4f(0.0, 1.0, 0.0, 1.0); }";
 
-fn heavy() -> Settings {
+pub fn heavy() -> Settings {
     Settings { anti_aliasing: AntiAliasing::MsaaTaa, foveation: true, ..plain() }
 }
 

@@ -17,6 +17,7 @@ mod passes;
 mod rig;
 mod shading;
 mod shared_data;
+mod sky;
 mod stalls;
 mod stereo;
 mod sunlight;

@@ -57,7 +57,7 @@ fn a_long_walk_a_sunrise_every_setting_and_200_materials_stall_no_frame() {
     }
     rig.run_until(|_, picture| differing(picture, &dawn, 20) > 1000);
 
-    let changes: [fn(&mut Settings); 16] = [
+    let changes: [fn(&mut Settings); _] = [
         |settings| settings.sun.cascades = 2,
         |settings| settings.sun.taps = 9,
         |settings| settings.sun.intensity = 0.0,
@@ -71,6 +71,7 @@ fn a_long_walk_a_sunrise_every_setting_and_200_materials_stall_no_frame() {
         |settings| settings.foveation = true,
         |settings| settings.anti_aliasing = AntiAliasing::MsaaTaa,
         |settings| settings.msaa_samples = 2,
+        |settings| settings.sky = Some(Default::default()),
         |settings| settings.multiview = false,
         |settings| settings.tiled = settings.tiled.map(|tiled| !tiled),
         |settings| *settings = Settings { tiled: settings.tiled, ..Default::default() },

@@ -1,5 +1,6 @@
 //! The light that arrives from all around.
 
+mod built_in;
 #[cfg(feature = "exr")]
 mod open_exr;
 mod radiance;
@@ -10,10 +11,6 @@ use std::path::{Path, PathBuf};
 use glam::{Vec2, Vec3};
 
 use crate::{Asset, file, picture};
-
-/// The studio's width. Its softest edge spans two pixels at this size; less shows steps in a mirror, and more only slows
-/// the start.
-const STUDIO_WIDTH: u32 = 256;
 
 /// A thousand times the noon sun in cd/m², so no real picture is clipped. Sums of far more would overflow.
 const MAX_RADIANCE: f32 = 1e12;
@@ -30,6 +27,7 @@ pub struct Environment {
     width: u32,
     height: u32,
     pixels: Vec<Vec3>,
+    sky: Option<Box<Self>>,
 }
 
 /// A scene's environment and how it is applied.
@@ -89,7 +87,7 @@ impl Environment {
             0.0.. => value.min(MAX_RADIANCE),
             _ => 0.0,
         };
-        Self { width, height, pixels: pixels.map(|pixel| pixel.map(mend)).collect() }
+        Self { width, height, pixels: pixels.map(|pixel| pixel.map(mend)).collect(), sky: None }
     }
 
     /// An environment from the radiance in each direction, `width` by half that.
@@ -106,24 +104,15 @@ impl Environment {
         Self::from_fn(2, |_| radiance)
     }
 
-    /// The built-in one: a grey room with a key, a fill, a rim and a top light. A white matt surface that faces +Z
-    /// reflects a radiance near 1.
-    pub fn studio() -> Self {
-        // Direction, angular radius in radians, radiance.
-        let lamps = [
-            (Vec3::new(-0.55, 0.55, 0.65), 0.33, Vec3::new(7.4, 7.0, 6.4)),
-            (Vec3::new(0.8, 0.15, 0.6), 0.42, Vec3::new(1.5, 1.65, 1.9)),
-            (Vec3::new(0.45, 0.45, -0.8), 0.24, Vec3::splat(6.0)),
-            (Vec3::Y, 0.35, Vec3::splat(2.2)),
-        ]
-        .map(|(toward, radius, radiance)| (toward.normalize(), radius, radiance));
-        let ease = |x: f32| crate::smoothstep(x.clamp(0.0, 1.0));
-        Self::from_fn(STUDIO_WIDTH, |direction| {
-            let room = Vec3::new(0.17, 0.16, 0.15).lerp(Vec3::new(0.36, 0.38, 0.41), ease(direction.y * 1.5 + 0.5));
-            lamps.iter().fold(room, |sum, &(toward, radius, radiance)| {
-                sum + radiance * ease((radius - direction.angle_between(toward)) / 0.1 + 0.5)
-            })
-        })
+    /// The same light, with another picture to show as the sky: a sharper one, or one without the lamps.
+    #[must_use]
+    pub fn with_sky(self, sky: Self) -> Self {
+        Self { sky: Some(Box::new(sky)), ..self }
+    }
+
+    /// The picture that is shown as the sky: this one, unless it was made [`with_sky`](Self::with_sky).
+    pub fn sky(&self) -> &Self {
+        self.sky.as_deref().unwrap_or(self)
     }
 
     /// The unit direction at a point of the picture, with (0, 0) at its top left and (1, 1) at its bottom right.

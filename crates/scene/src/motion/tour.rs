@@ -28,6 +28,14 @@ const SWEEP_DISTANCE: f32 = 2.37;
 /// Metres to each side. Eased across both in four seconds, the speed peaks at 1.5 × 1.68 m / 4 s = 0.63 m/s.
 const SWEEP_REACH: f32 = 0.84;
 
+/// Metres to each side, and radians turned each way, in the close phase and in the far one.
+const CLOSE_DRIFT: (f32, f32) = (0.04, 0.12);
+const FAR_DRIFT: (f32, f32) = (0.3, 0.6);
+
+/// What a framed model leaves free on each side: half the distance between the eyes and a seated head's sway, in
+/// metres, and that head's turn, in radians. With less, a corner leaves one eye's view.
+const HEAD_MARGIN: (f32, f32) = (0.055, 3.5f32.to_radians());
+
 /// The second at which each phase ends.
 const PHASE_ENDS: [(i64, TourPhase); 6] = [
     (3, TourPhase::Close),
@@ -80,6 +88,8 @@ impl TourPhase {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tour {
     close_distance: f32,
+    far_distance: f32,
+    sweep_distance: f32,
 }
 
 impl Tour {
@@ -100,7 +110,22 @@ impl Tour {
     pub fn for_field_of_view(size: Vec3, field: Vec2) -> Self {
         let view_area = field.map(|angle| 2.0 * (angle / 2.0).tan()).element_product();
         let to_outline = (FRAC_PI_4 * size.x * size.y / (view_area / 2.0)).sqrt();
-        Self { close_distance: (to_outline + OUTLINE_AHEAD * size.z).max(NEAREST + size.z / 2.0) }
+        let close_distance = (to_outline + OUTLINE_AHEAD * size.z).max(NEAREST + size.z / 2.0);
+        Self { close_distance, far_distance: FAR_DISTANCE, sweep_distance: SWEEP_DISTANCE }
+    }
+
+    /// Like [`for_field_of_view`](Self::for_field_of_view), but each phase is far enough away that both eyes see all
+    /// of the box. The close phase keeps to the square in the middle of the view.
+    pub fn framing(size: Vec3, field: Vec2) -> Self {
+        let square = Vec2::splat(field.min_element());
+        let half_view = Self::for_field_of_view(size, square).close_distance;
+        let close_distance = half_view.max(distance_to_see(size, square, CLOSE_DRIFT));
+        Self {
+            close_distance,
+            far_distance: FAR_DISTANCE.max(2.0 * close_distance).max(distance_to_see(size, field, FAR_DRIFT)),
+            // It comes from the far phase, and is still turned on the way.
+            sweep_distance: SWEEP_DISTANCE.max(distance_to_see(size, field, (SWEEP_REACH, FAR_DRIFT.1))),
+        }
     }
 
     /// Metres from the viewer to the model's middle in the close phase.
@@ -111,16 +136,18 @@ impl Tour {
     /// The tour as a looping track that starts at game time zero.
     pub fn track(&self) -> TransformTrack {
         let [close, leave, far, approach, sweep, home] = PHASE_ENDS.map(|(second, _)| second);
+        let Self { close_distance, far_distance, sweep_distance } = *self;
+        let [(close_reach, close_turn), (far_reach, far_turn)] = [CLOSE_DRIFT, FAR_DRIFT];
         // Second, metres to the right, metres ahead, radians turned.
         let stops = [
-            (0, -0.04, self.close_distance, -0.12),
-            (close, 0.04, self.close_distance, 0.12),
-            (leave, 0.2, FAR_DISTANCE, 0.6),
-            (far, -0.3, FAR_DISTANCE, -0.6),
-            (approach, -SWEEP_REACH, SWEEP_DISTANCE, 0.0),
-            ((approach + sweep) / 2, SWEEP_REACH, SWEEP_DISTANCE, 0.0),
-            (sweep, -SWEEP_REACH, SWEEP_DISTANCE, 0.0),
-            (home, -0.04, self.close_distance, -0.12),
+            (0, -close_reach, close_distance, -close_turn),
+            (close, close_reach, close_distance, close_turn),
+            (leave, 0.2, far_distance, far_turn),
+            (far, -far_reach, far_distance, -far_turn),
+            (approach, -SWEEP_REACH, sweep_distance, 0.0),
+            ((approach + sweep) / 2, SWEEP_REACH, sweep_distance, 0.0),
+            (sweep, -SWEEP_REACH, sweep_distance, 0.0),
+            (home, -close_reach, close_distance, -close_turn),
         ];
         let keys = stops.map(|(second, right, ahead, turn)| {
             let pose = Transform::from_xyz(right, 0.0, -ahead).with_rotation(Quat::from_rotation_y(turn));
@@ -134,4 +161,19 @@ impl Tour {
         let time = elapsed.max(Span::ZERO).wrapped(Self::PERIOD);
         PHASE_ENDS[PHASE_ENDS.partition_point(|&(end, _)| Span::from_secs(end) <= time)].1
     }
+}
+
+/// The least distance to the middle of a box at which all of it is in `field`, while it drifts `reach` metres to either
+/// side and turns by up to `turn`.
+fn distance_to_see(size: Vec3, field: Vec2, (reach, turn): (f32, f32)) -> f32 {
+    let half = size / 2.0;
+    let slope = field.map(|angle| (angle / 2.0 - HEAD_MARGIN.1).max(angle / 4.0).tan().recip());
+    // How far the box reaches along a level direction: a corner's whole length, less what the turn cannot line up.
+    let extent = |along: Vec2| {
+        let corner = Vec2::new(half.x, half.z);
+        let angle = (corner.to_angle() - along.to_angle()).abs();
+        corner.length() * along.length() * (angle - turn).max(0.0).cos()
+    };
+    let across = extent(Vec2::new(slope.x, 1.0)) + (reach + HEAD_MARGIN.0) * slope.x;
+    across.max(extent(Vec2::Y) + half.y * slope.y)
 }

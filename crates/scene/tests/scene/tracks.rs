@@ -171,3 +171,20 @@ fn the_dartboard_fills_half_a_headsets_view_in_the_close_phase() {
     let share = rays.filter_map(|ray| scene.pick(ray)).count() as f32 / 1600.0;
     assert!((0.47..0.58).contains(&share), "{share}");
 }
+
+#[test]
+fn a_framing_tour_keeps_every_corner_in_both_eyes_and_comes_close() {
+    let sizes = [Vec3::ONE, Vec3::new(1.0, 1.0, 0.03), Vec3::new(0.1, 1.0, 0.1), Vec3::Z, Vec3::new(1.0, 4.0, 7.0)];
+    let fields = [[100.0, 100.0], [80.0, 96.0], [91.0, 60.0], [30.0, 60.0]].map(|field| field.map(f32::to_radians));
+    for (size, field) in sizes.into_iter().flat_map(|size| fields.map(|field| (size, field))) {
+        let (track, edge) = (Tour::framing(size, field.into()).track(), field.map(|angle| (angle / 2.0).tan()));
+        let mut fullest = 0f32;
+        for (step, corner) in (0..200).flat_map(|step| (0..8).map(move |corner| (step, corner))) {
+            let side = Vec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -0.5 } else { 0.5 }));
+            let point = track.sample(ms(step * 100)).to_affine().transform_point3(side * size);
+            assert!(point.z < -0.2, "{size} in {field:?} is at {point}");
+            fullest = fullest.max((point.x.abs() + 0.032) / -point.z / edge[0]).max(point.y.abs() / -point.z / edge[1]);
+        }
+        assert!((0.4..1.0).contains(&fullest), "{size} fills {fullest} of {field:?}");
+    }
+}

@@ -105,7 +105,24 @@ fn the_summary_the_trace_and_the_screenshot_tell_of_one_run() {
 
     let picture = picture(&folder.path().join("last.png"));
     assert_eq!(picture.dimensions(), (128, 64));
-    assert!(picture.pixels().filter(|pixel| pixel[0] > 100).count() > 20, "the dartboard is not there");
+    assert!(
+        picture.pixels().filter(|pixel| pixel[0].abs_diff(pixel[2]) > 40).count() > 8,
+        "the dartboard is not there"
+    );
+}
+
+#[test]
+fn the_sky_is_on_unless_it_is_switched_off_and_a_model_is_seen_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    triangle(folder.path());
+    for (flag, has_sky) in [("", true), (" --sky off", false)] {
+        let args = format!("triangle.gltf --host headless --still --seconds 0.1 --screenshot last.png{flag}");
+        view(folder.path(), &args).json();
+        let picture = picture(&folder.path().join("last.png"));
+        assert_eq!(picture.get_pixel(1, 30)[1] > 80, has_sky);
+        let red: Vec<_> = picture.enumerate_pixels().filter(|(.., pixel)| pixel.0 == [255, 0, 0]).collect();
+        assert!(red.len() > 1000 && red.iter().all(|(x, y, _)| [x % 64, *y].iter().all(|at| (1..63).contains(at))));
+    }
 }
 
 #[test]
