@@ -165,6 +165,10 @@ impl Gpu {
         self.0.queue.open(permit)
     }
 
+    pub(crate) fn try_queue<'a>(&'a self, permit: &'a Permit) -> Option<QueueGuard<'a>> {
+        self.0.queue.try_open(permit)
+    }
+
     /// Keeps others off the queue, for a runtime call that uses it. The lock is not reentrant.
     pub fn lock_queue(&self) -> QueueLock<'_> {
         self.0.queue.lock()

@@ -79,6 +79,12 @@ impl GatedQueue {
         QueueGuard(lock(&self.queue))
     }
 
+    /// `None` if the queue is locked, or the permit is not for it.
+    pub fn try_open<'a>(&'a self, permit: &'a Permit) -> Option<QueueGuard<'a>> {
+        let is_admitted = lock(&self.gates).admit(permit.gate());
+        self.queue.try_lock().ok().filter(|_| is_admitted).map(QueueGuard)
+    }
+
     pub fn lock(&self) -> QueueLock<'_> {
         QueueLock { _held: lock(&self.queue) }
     }
