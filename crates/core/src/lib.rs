@@ -42,6 +42,7 @@
 //! }
 //! ```
 
+mod app_state;
 mod clock;
 mod fixed_step;
 mod frame_loop;
@@ -66,6 +67,7 @@ pub mod system_clock;
 mod time;
 mod view;
 
+pub use app_state::AppState;
 pub use clock::{ASSUMED_PERIOD, ClockInput, FrameClock, Reading, RefreshGrid, Refreshes, Tick, is_period};
 pub use fixed_step::{FixedStep, Steps};
 pub use frame_loop::{Frame, FrameLoop, Hosted, LoopState, PoseClock, Step, Stop, Wait, stage};

@@ -162,8 +162,16 @@ impl Vsync {
     /// On iOS and tvOS, closes `gate` inside the notification that the app resigns, and opens it when the app is active
     /// again. Other systems allow GPU work at all times, so there the gate is left alone.
     pub fn guard(&mut self, gate: &Gate) {
-        if let Some(source) = &mut self.source {
-            source.guard(gate);
+        if let Some(app) = self.source.as_ref().and_then(|source| source.app_state()) {
+            app.keep(gate.clone());
+        }
+    }
+
+    /// On iOS and tvOS, names the call that blocks until all submitted GPU work is scheduled. It runs as the app enters
+    /// the background, where Metal refuses the rest.
+    pub fn schedule_with(&mut self, schedule: impl Fn() + Send + Sync + 'static) {
+        if let Some(app) = self.source.as_ref().and_then(|source| source.app_state()) {
+            app.schedule_with(schedule);
         }
     }
 
@@ -198,6 +206,7 @@ fn hear(signal: Signal, now: Instant, predictor: &mut Predictor, fates: &mut Fat
     match signal {
         Signal::Period(period) => predictor.declare(period),
         Signal::Refresh { at, count, held } => predictor.refresh(at, count, held, now),
+        Signal::CounterLost => predictor.forget_counter(),
         Signal::Target { at, period, heard } => predictor.target(at, period, heard),
         Signal::Shown { shown, count } => {
             if let Some(at) = fates.decide(shown, now) {

@@ -35,7 +35,6 @@
 //! All that decides anything is in [`LayerHost`], which builds on every system. It reaches the platform through
 //! [`Layer`] and [`Tracking`], one method for each of Apple's calls.
 
-mod app_state;
 #[cfg(target_os = "visionos")]
 mod apple;
 mod config;
@@ -49,12 +48,11 @@ mod space;
 mod timeline;
 mod tracking;
 
-pub use app_state::AppState;
 #[cfg(target_os = "visionos")]
 pub use apple::*;
 pub use config::Config;
 pub use host::LayerHost;
 pub use layer::{Drawable, Eye, Layer, LayerState, Matrix, Timing};
 pub use room_light::RoomLight;
-pub use steadyframe_core::Origin;
+pub use steadyframe_core::{AppState, Origin};
 pub use tracking::{Gaze, PinchEvent, ProbeCopy, ProbeTexels, Skeleton, Tracking};

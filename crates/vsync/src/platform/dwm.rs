@@ -1,8 +1,12 @@
-//! The refreshes of Windows' compositor. It keeps one clock for the desktop, which need not be the window's monitor's.
+//! The refreshes of Windows' compositor.
+//!
+//! It keeps one clock for the desktop, and does not say which monitor's that is. A second monitor of the same rate has
+//! another phase, so the clock is used only while there is one monitor.
 
 use steadyframe_core::{Instant, Span, system_clock};
 use windows_sys::Win32::Graphics::Dwm::{DWM_TIMING_INFO, DwmGetCompositionTimingInfo};
 use windows_sys::Win32::System::Performance::{QueryPerformanceCounter, QueryPerformanceFrequency};
+use windows_sys::Win32::UI::WindowsAndMessaging::{GetSystemMetrics, SM_CMONITORS};
 
 use super::{Cause, Signal, Source};
 use crate::clock_offset;
@@ -52,6 +56,13 @@ impl Source for Dwm {
         let Some(timing) = timing() else { return Ok(()) };
         let (refresh, period) = (Instant::ZERO + self.span(timing.qpcVBlank), self.span(timing.qpcRefreshPeriod));
         self.next_look = now + period / 2;
+        // SAFETY: it takes any index.
+        if unsafe { GetSystemMetrics(SM_CMONITORS) } > 1 {
+            if self.last.take().is_some() {
+                hear(Signal::CounterLost);
+            }
+            return Ok(());
+        }
         // Counted from the times, since the documentation does not tie `cRefresh` to `qpcVBlank`.
         let count = self.last.map_or(0, |(last, count)| count.wrapping_add_signed((refresh - last).whole(period)));
         self.last = Some((refresh, count));

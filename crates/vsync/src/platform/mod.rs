@@ -2,8 +2,6 @@
 
 #![allow(unsafe_code)]
 
-#[cfg(any(test, target_os = "ios", target_os = "tvos"))]
-mod app_state;
 #[cfg(any(target_os = "macos", target_os = "ios", target_os = "tvos"))]
 mod apple;
 #[cfg(windows)]
@@ -17,7 +15,7 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle, RawWindowHandle};
-use steadyframe_core::{Gate, Instant, Lifecycle, Shown, Span};
+use steadyframe_core::{AppState, Instant, Lifecycle, Shown, Span};
 
 /// Something that a window system has said, with its times on our clock.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +25,8 @@ pub enum Signal {
     Period(Option<Span>),
     /// The display's refresh number `count`. The compositor holds each frame for `held` refreshes more.
     Refresh { at: Instant, count: u64, held: u32 },
+    /// The refreshes that were counted so far may not be those of the window's monitor.
+    CounterLost,
     /// A display link's target time.
     Target { at: Instant, period: Span, heard: Instant },
     /// A frame's fate, and the number of its refresh.
@@ -50,8 +50,10 @@ pub trait Source: Send {
         Lifecycle::Active
     }
 
-    /// Closes `gate` the moment that the system says so, and opens it again.
-    fn guard(&mut self, _gate: &Gate) {}
+    /// The app's state, on a system that forbids GPU work in the background.
+    fn app_state(&self) -> Option<&AppState> {
+        None
+    }
 
     /// A `CAMetalLayer` in the window that reports its presents.
     fn metal_layer(&mut self) -> Option<NonNull<c_void>> {

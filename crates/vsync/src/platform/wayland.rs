@@ -133,19 +133,21 @@ impl Dispatch<WpPresentationFeedback, u64> for Inbox {
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
-        use wp_presentation_feedback::Event;
+        use wp_presentation_feedback::{Event, Kind};
         match event {
-            Event::Presented { tv_sec_hi, tv_sec_lo, tv_nsec, refresh, seq_hi, seq_lo, .. } => {
+            Event::Presented { tv_sec_hi, tv_sec_lo, tv_nsec, refresh, seq_hi, seq_lo, flags } => {
                 let theirs =
                     Instant::from_nanos(tv_nsec.into()) + Span::from_secs(join(tv_sec_hi, tv_sec_lo).cast_signed());
                 let at = inbox.clock.map(|clock| match clock {
                     ClockId::Monotonic => theirs,
                     other => theirs + clock_offset(|| read(other).unwrap_or_default()),
                 });
-                inbox.signals.extend([
-                    Signal::Period((refresh > 0).then(|| Span::from_nanos(refresh.into()))),
-                    Signal::Shown { shown: Shown { frame, at }, count: Some(join(seq_hi, seq_lo)) },
-                ]);
+                // A period of zero means variable refresh only if the frame was shown at a refresh. Otherwise it means that
+                // the compositor cannot tell.
+                let is_synced = flags.into_result().is_ok_and(|kind| kind.contains(Kind::Vsync));
+                let period = (refresh > 0).then(|| Span::from_nanos(refresh.into()));
+                inbox.signals.extend((period.is_some() || is_synced).then_some(Signal::Period(period)));
+                inbox.signals.push(Signal::Shown { shown: Shown { frame, at }, count: Some(join(seq_hi, seq_lo)) });
             }
             Event::Discarded => inbox.signals.push(Signal::Shown { shown: Shown { frame, at: None }, count: None }),
             _ => {}

@@ -14,6 +14,10 @@ use super::{Cause, Signal, Source};
 /// The refreshes that are asked for ahead. With fewer, a loop at a quarter of the rate would miss some.
 const AHEAD: u32 = 4;
 
+/// Extensions that mark a server whose Present counter is not the display's. Xwayland counts frame callbacks or a
+/// timer, and NVIDIA's counts are noisy and at another rate (picom#1072).
+const SERVERS_WITHOUT_A_COUNTER: [(&str, &str); 2] = [("XWAYLAND", "Xwayland"), ("NV-GLX", "NVIDIA's X11 driver")];
+
 pub struct X11 {
     connection: RustConnection,
     /// An unmapped child that covers the window, and so is on its monitor. Every listener on a window hears the answers
@@ -36,6 +40,12 @@ impl X11 {
         xproto::create_window(&connection, 0, probe, window, 0, 0, width, height, 0, class, 0, &plain)?;
         connection.present_select_input(connection.generate_id()?, probe, EventMask::COMPLETE_NOTIFY)?.check()?;
         let x11 = Self { connection, probe, unmapped: false };
+        for (extension, server) in SERVERS_WITHOUT_A_COUNTER {
+            if xproto::query_extension(&x11.connection, extension.as_bytes())?.reply()?.present {
+                tracing::info!("the window's frame times are estimated, since {server} does not count refreshes");
+                return Ok(x11);
+            }
+        }
         (0..AHEAD).try_for_each(|place| x11.ask(place))?;
         Ok(x11)
     }

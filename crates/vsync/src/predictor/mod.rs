@@ -15,9 +15,12 @@ const ASSUMED_PERIOD: Span = Span::from_nanos(16_666_667);
 /// With only an estimate, frames are offered this share of a period apart, so that a swapchain which throttles sets the
 /// pace. Windows declares 59 Hz for 59.94, which is 1.6% slow; lower wastes frames where nothing throttles.
 const ESTIMATE_PACE: f64 = 0.98;
-/// Counted refreshes whose period is further than this from the monitor's are another monitor's, or a timer's. A rate
-/// in whole hertz is up to 4% off; higher, and 144 Hz would pass for 165.
+/// Presented times whose period is further than this from the declared one are another monitor's, or a timer's. Higher,
+/// and 144 Hz would pass for 165.
 const OTHER_DISPLAY: f64 = 0.05;
+/// How far a refresh counter's rate may be from the monitor's. Xwayland counts with a timer of 17 ms, which is 2% from
+/// 60 Hz. Much lower, and the fit's own noise would fail a true counter.
+const COUNTER_TOLERANCE: f64 = 0.005;
 /// A display link that has been quiet for this long has stopped. Shorter, and one long frame would change the source.
 const LINK_LIFE: Span = Span::from_secs(1);
 /// A refresh further than this from its report is on another clock, or tells nothing of the present phase.
@@ -105,6 +108,10 @@ impl Predictor {
         }
     }
 
+    pub fn forget_counter(&mut self) {
+        self.counted = Reports::default();
+    }
+
     pub fn target(&mut self, at: Instant, period: Span, heard: Instant) {
         if is_period(period) && (at - heard).abs() <= STALE {
             let lead = (at - heard - period).max(Span::ZERO);
@@ -167,7 +174,10 @@ impl Predictor {
     }
 
     fn by_counter(&self) -> Option<Schedule> {
-        let (refresh, period) = self.counted.grid().filter(|(_, period)| is_near(*period, self.monitor))?;
+        let (refresh, period) = self.counted.grid()?;
+        if self.monitor.is_some_and(|monitor| !can_count_refreshes_of(monitor, period)) {
+            return None;
+        }
         Some(Schedule { refresh, period, lead: period * self.held.into(), source: TimeSource::Feedback })
     }
 
@@ -183,4 +193,11 @@ impl Predictor {
 /// Whether a fitted period can be that of the display which declares one.
 fn is_near(period: Span, declared: Option<Span>) -> bool {
     declared.is_none_or(|declared| (period.ratio(declared) - 1.0).abs() <= OTHER_DISPLAY)
+}
+
+fn can_count_refreshes_of(monitor: Span, counted: Span) -> bool {
+    let [declared_hz, counted_hz] = [monitor, counted].map(|period| 1.0 / period.as_secs_f64());
+    // Windows cuts the fraction off a rate: it declares 59 Hz for 59.94.
+    let cut_off = if (declared_hz - declared_hz.round()).abs() < 1e-3 { 1.0 } else { 0.0 };
+    (declared_hz * (1.0 - COUNTER_TOLERANCE)..=declared_hz * (1.0 + COUNTER_TOLERANCE) + cut_off).contains(&counted_hz)
 }

@@ -130,6 +130,29 @@ fn refreshes_of_another_display_are_not_followed() {
 }
 
 #[test]
+fn a_counter_is_followed_only_at_the_monitors_own_rate() {
+    let source = |declared_hz, counted: Span| {
+        let mut predictor = on_monitor(Span::from_hz(declared_hz));
+        let last = count(&mut predictor, counted, 600, 0);
+        take(&mut predictor, last).1.source
+    };
+    for declared_hz in [60.0, 59.95] {
+        assert_eq!(source(declared_hz, ms(17.0)), TimeSource::Estimated, "a timer at {declared_hz} Hz");
+    }
+    for declared_hz in [59.0, 60.0, 59.94] {
+        assert_eq!(source(declared_hz, Span::from_hz(59.94)), TimeSource::Feedback, "{declared_hz} Hz");
+    }
+}
+
+#[test]
+fn a_counter_that_is_withdrawn_is_not_extrapolated() {
+    let mut predictor = on_monitor(SIXTY);
+    let last = count(&mut predictor, SIXTY, 100, 0);
+    predictor.forget_counter();
+    assert_eq!(take(&mut predictor, last).1.source, TimeSource::Estimated);
+}
+
+#[test]
 fn another_monitor_counts_at_once() {
     let mut predictor = on_monitor(Span::from_hz(144.0));
     predictor.presented(START, None);

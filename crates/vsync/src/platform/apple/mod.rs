@@ -82,8 +82,8 @@ impl Source for Apple {
     }
 
     #[cfg(not(target_os = "macos"))]
-    fn guard(&mut self, gate: &steadyframe_core::Gate) {
-        self.notifications.state().guard(gate);
+    fn app_state(&self) -> Option<&steadyframe_core::AppState> {
+        Some(self.notifications.state())
     }
 
     fn metal_layer(&mut self) -> Option<NonNull<c_void>> {
@@ -105,7 +105,7 @@ impl Drop for Apple {
     }
 }
 
-/// Core Animation's clock stops while the device sleeps, and ours does not.
+/// Both clocks should be Mach absolute time. Apple does not promise that, so the offset is measured.
 fn from_media_time(seconds: f64) -> Instant {
     let instant = |seconds| Instant::ZERO + Span::from_secs_f64(seconds);
     instant(seconds) + clock_offset(|| instant(CACurrentMediaTime()))

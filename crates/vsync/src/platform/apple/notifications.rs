@@ -1,7 +1,5 @@
 //! `UIApplication`'s state, from its notifications.
 
-use std::sync::{Mutex, MutexGuard};
-
 use objc2::rc::Retained;
 use objc2::runtime::NSObject;
 use objc2::{AnyThread, DefinedClass, MainThreadMarker, define_class, msg_send, sel};
@@ -10,10 +8,7 @@ use objc2_ui_kit::{
     UIApplication, UIApplicationDidBecomeActiveNotification, UIApplicationDidEnterBackgroundNotification,
     UIApplicationState, UIApplicationWillEnterForegroundNotification, UIApplicationWillResignActiveNotification,
 };
-use steadyframe_core::Lifecycle;
-
-use super::lock;
-use crate::platform::app_state::AppState;
+use steadyframe_core::{AppState, Lifecycle};
 
 fn changes() -> [(&'static NSNotificationName, Lifecycle); 4] {
     // SAFETY: they are UIKit's constants.
@@ -30,7 +25,7 @@ fn changes() -> [(&'static NSNotificationName, Lifecycle); 4] {
 define_class!(
     // SAFETY: `NSObject` asks nothing of a subclass, and this one has no `Drop`.
     #[unsafe(super(NSObject))]
-    #[ivars = Mutex<AppState>]
+    #[ivars = AppState]
     struct Observer;
 
     impl Observer {
@@ -38,7 +33,7 @@ define_class!(
         #[unsafe(method(changed:))]
         fn changed(&self, notification: &NSNotification) {
             if let Some((_, lifecycle)) = changes().into_iter().find(|(name, _)| **name == *notification.name()) {
-                lock(self.ivars()).enter(lifecycle);
+                self.ivars().enter(lifecycle);
             }
         }
     }
@@ -55,7 +50,7 @@ impl Notifications {
         });
         // SAFETY: this is `NSObject`'s initialiser.
         let observer: Retained<Observer> =
-            unsafe { msg_send![super(Observer::alloc().set_ivars(Mutex::new(state))), init] };
+            unsafe { msg_send![super(Observer::alloc().set_ivars(state)), init] };
         let centre = NSNotificationCenter::defaultCenter();
         for (name, _) in changes() {
             // SAFETY: the observer has the selector, and is removed before it is released.
@@ -64,8 +59,8 @@ impl Notifications {
         Self(observer)
     }
 
-    pub fn state(&self) -> MutexGuard<'_, AppState> {
-        lock(self.0.ivars())
+    pub fn state(&self) -> &AppState {
+        self.0.ivars()
     }
 }
 

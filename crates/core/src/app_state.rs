@@ -1,9 +1,11 @@
-//! Passes the app's notifications on to the gate at once, and to the loop at its next poll.
+//! An app's state on Apple's mobile systems, which forbid GPU work in the background.
+//!
+//! It passes the app's notifications on to the gate at once, and to the loop at its next poll.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use steadyframe_core::{Gate, Lifecycle, Permit};
+use crate::{Gate, Lifecycle, Permit};
 
 /// How long the move to the background waits for permits. A frame holds one for tens of milliseconds; UIKit ends an
 /// app whose handler takes about five seconds.
@@ -64,12 +66,13 @@ impl AppState {
         std::iter::from_fn(|| (!should_give_up()).then(|| gate.wait_for(START_POLL))).find_map(Result::ok)
     }
 
-    pub(crate) fn lifecycle(&self) -> Lifecycle {
+    /// The state that was entered last.
+    pub fn lifecycle(&self) -> Lifecycle {
         self.state().lifecycle
     }
 
     /// Keeps `gate` in step from now on. A loop's last gate is left closed, since nothing would close it in time.
-    pub(crate) fn keep(&self, gate: Gate) {
+    pub fn keep(&self, gate: Gate) {
         let mut state = self.state();
         gate.follow(state.lifecycle);
         let last = std::mem::replace(&mut state.gate, gate);
