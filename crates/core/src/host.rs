@@ -42,6 +42,9 @@ pub trait Host {
     /// The eyes as they are now expected to be at `instant`, or `None` without tracking.
     fn views(&mut self, instant: Instant) -> Result<Option<Views>, HostError>;
 
+    /// Hears that the wait before the latch is over, and that the head is about to be read for the last time.
+    fn latching(&mut self) {}
+
     /// Hears that the open frame's work is on the GPU. The pacer may let time pass between this and [`end`](Host::end).
     fn submitted(&mut self, _drawn: Drawn<'_>) {}
 

@@ -1,9 +1,13 @@
-// A window with one button, and the space that `crates/app/examples/visionos.rs` runs in. It has never been compiled.
+// A window with one button, and the space that `crates/app/examples/visionos.rs` runs in.
+// It is type-checked only against stand-ins for Apple's modules.
 
+import Observation
 import SwiftUI
 
 @Observable @MainActor final class Run {
     var isOpen = false
+    /// From the opening until the Rust app has returned. A new space must wait for that, or the old one's end would close it.
+    var isRunning = false
     var failure: String?
 }
 
@@ -15,7 +19,7 @@ import SwiftUI
             .defaultSize(width: 420, height: 220)
         SteadyframeSpace(id: "steadyframe", passthrough: true, hands: true, roomLight: true) { failure in
             run.failure = failure
-            run.isOpen = false
+            (run.isOpen, run.isRunning) = (false, false)
         }
     }
 }
@@ -27,16 +31,18 @@ struct Launcher: View {
 
     var body: some View {
         VStack(spacing: 20) {
-            Toggle("Show the dartboard", isOn: $run.isOpen).toggleStyle(.button)
+            Toggle("Show the dartboard", isOn: $run.isOpen)
+                .toggleStyle(.button)
+                .disabled(run.isRunning && !run.isOpen)
             if let failure = run.failure { Text(failure) }
         }
         .padding()
         .onChange(of: run.isOpen) { _, isOpen in
             Task {
                 guard isOpen else { return await dismissSpace() }
-                run.failure = nil
+                (run.failure, run.isRunning) = (nil, true)
                 if case .opened = await openSpace(id: "steadyframe") { return }
-                run.isOpen = false
+                (run.isOpen, run.isRunning) = (false, false)
             }
         }
     }

@@ -8,7 +8,6 @@ targets:
     sources: [ExampleApp.swift, ../swift]
     settings:
       PRODUCT_BUNDLE_IDENTIFIER: org.example.steadyframe
-      # The layer goes to the loop's thread, which Swift 6 would refuse.
       SWIFT_VERSION: "5.0"
       SWIFT_OBJC_BRIDGING_HEADER: ../swift/steadyframe_main.h
       ARCHS: arm64

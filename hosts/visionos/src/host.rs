@@ -70,6 +70,15 @@ impl<L: Layer> LayerHost<L> {
         self.probes.receive(&mut self.layer)
     }
 
+    /// Presents one cleared frame, if the layer has one to give. Call it at least once a second during a long load before
+    /// the loop starts: visionOS ends an app that sends no frame for two seconds.
+    pub fn present_blank(&mut self, permit: &Permit) -> Result<(), HostError> {
+        if self.open.is_some() || !self.status()?.running || !matches!(self.take(0)?, Take::Frame(_)) {
+            return Ok(());
+        }
+        self.end(Ending { posed: self.now(), drawn: None, permit: Some(permit) }).map(drop)
+    }
+
     fn locate_head(&mut self, instant: Instant) -> Option<(L::Anchor, Matrix)> {
         let (anchor, transform) = self.layer.device_anchor(self.timeline.since_epoch(instant))?;
         let head = space::pose(glam::Mat4::from_cols_array(&transform))?;
@@ -99,6 +108,16 @@ impl<L: Layer> LayerHost<L> {
         }
     }
 
+    /// The present writes to the drawable, so the compositor should have let go of it. Past the deadline the frame is lost
+    /// anyway, and still has to be ended.
+    fn await_drawable(&mut self, frame: &mut OpenFrame) {
+        let deadline = self.timeline.instant(frame.timing.deadline);
+        let Some(&(index, _)) = frame.built_in(&mut self.layer) else { return };
+        while !self.layer.is_ready(index) && self.layer.now() < deadline {
+            self.layer.sleep_until(deadline.min(self.layer.now() + POLL));
+        }
+    }
+
     fn end_frame(&mut self, mut frame: OpenFrame, ending: Ending<'_>) -> Result<Ended, HostError> {
         let permit = ending.permit.ok_or_else(|| HostError::Failed("a frame was taken with no permit".into()))?;
         // The compositor warps the picture from the anchor's pose, so it has to be the one that was drawn from.
@@ -109,7 +128,8 @@ impl<L: Layer> LayerHost<L> {
             None => self.locate_head(ending.posed).map(|(anchor, _)| anchor),
         };
         let final_time = frame.built_in(&mut self.layer).map(|(_, drawable)| drawable.presentation);
-        let is_presented = frame.end(&mut self.layer, ending.drawn.is_some(), anchor.as_ref(), permit)?;
+        self.await_drawable(&mut frame);
+        let is_presented = frame.end(&mut self.layer, ending.drawn.map(|drawn| drawn.pixels), anchor.as_ref(), permit)?;
         if ending.drawn.is_some() {
             let now = self.layer.now();
             self.probes.send(&mut self.layer, now, permit);
@@ -177,6 +197,12 @@ impl<L: Layer> Host for LayerHost<L> {
         views.iter_mut().flatten().for_each(|view| self.lower(&mut view.pose));
         self.located.extend(views.clone().filter(|_| self.open.is_some()).map(|views| (views, anchor)));
         Ok(views)
+    }
+
+    fn latching(&mut self) {
+        if let Some(frame) = &mut self.open {
+            frame.start_submission(&mut self.layer);
+        }
     }
 
     fn end(&mut self, ending: Ending<'_>) -> Result<Ended, HostError> {

@@ -11,7 +11,7 @@ pub type Matrix = [f32; 16];
 /// A layer renderer, with at most one frame open. Times are spans since the compositor's epoch.
 ///
 /// An implementation passes each call on and decides nothing. [`LayerHost`](crate::LayerHost) keeps the order: the
-/// query, the timing, the update's start and end, the submission's start, the drawables, a present for each, and the
+/// query, the timing, the update's start and end, the drawables, the submission's start, a present for each, and the
 /// submission's end. A frame that has been cancelled gets no further call.
 pub trait Layer: Tracking {
     /// What a frame is drawn into.
@@ -32,7 +32,7 @@ pub trait Layer: Tracking {
     /// The update is over.
     fn end_update(&mut self);
 
-    /// The GPU's work is about to be encoded.
+    /// The head is about to be read, and the GPU's work submitted.
     fn start_submission(&mut self);
 
     /// The count of the open frame's drawables. Zero cancels it.
@@ -44,14 +44,15 @@ pub trait Layer: Tracking {
     /// Whether the compositor has let go of a drawable's textures.
     fn is_ready(&mut self, index: usize) -> bool;
 
-    /// A drawable's textures.
+    /// The textures to draw a drawable's picture into.
     fn target(&mut self, index: usize) -> Result<Self::Target, HostError>;
 
-    /// Commits a drawable's present behind all that has been submitted, after a clear unless it `is_drawn`.
+    /// Commits a drawable's present behind all that has been submitted, with the picture if a share of the
+    /// `pixels` was drawn, and else cleared.
     fn present(
         &mut self,
         index: usize,
-        is_drawn: bool,
+        pixels: Option<f32>,
         anchor: Option<&Self::Anchor>,
         permit: &Permit,
     ) -> Result<(), HostError>;

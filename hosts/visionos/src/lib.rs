@@ -1,7 +1,7 @@
 //! Steadyframe's visionOS host, on Compositor Services.
 //!
 //! **It has never run on a headset.** Its logic is tested on the simulator, its calls to Apple's frameworks are only
-//! type-checked, and the Swift shim that it needs has never been compiled.
+//! type-checked, and the Swift shim that it needs is type-checked only against stand-ins for Apple's modules.
 //!
 //! The shim in `swift/` opens an immersive space and calls your function on a thread of its own. There `VisionOsHost`
 //! makes a wgpu device, and a [`FrameLoop`](steadyframe_core::FrameLoop) takes frames from the space's layer.

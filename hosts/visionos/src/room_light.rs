@@ -12,6 +12,8 @@ const INTERVAL: Span = Span::from_secs(1);
 /// The camera scale at which a texel of 1 is a radiance of 1. Apple gives the scale no unit. Untold Engine matched
 /// RealityKit's lighting on a headset with this figure; a higher one makes everything darker.
 const UNIT_CAMERA_SCALE: f32 = 1000.0;
+/// The most that a probe is brightened. The scale follows the camera's exposure, which leaps at a window or a lamp.
+const MAX_GAIN: f32 = 64.0;
 /// From linear Display P3 to linear sRGB, by columns. It follows from the two sets of primaries, both with a D65 white.
 const SRGB_FROM_P3: Mat3 =
     Mat3::from_cols_array(&[1.22494, -0.04206, -0.01964, -0.22494, 1.04206, -0.07864, 0.0, 0.0, 1.09828]);
@@ -34,7 +36,7 @@ impl RoomLight {
             return Err(format!("its brightness is {camera_scale}"));
         }
         let probe_from_world = Mat3::from_mat4(Mat4::from_cols_array(&world_from_probe)).transpose();
-        Ok(Self { side, texels, probe_from_world, color: SRGB_FROM_P3 * (camera_scale / UNIT_CAMERA_SCALE) })
+        Ok(Self { side, texels, probe_from_world, color: SRGB_FROM_P3 * (camera_scale / UNIT_CAMERA_SCALE).min(MAX_GAIN) })
     }
 
     /// The radiance that comes from `direction`, in linear sRGB.

@@ -86,6 +86,7 @@ impl<H: Host, P: Policy> Owner<'_, H, P> {
         }
         self.check_active()?;
         self.stamp(|record| &mut record.latch);
+        self.0.link.host.0.latching();
         self.views()
     }
 

@@ -7,11 +7,12 @@ use objc2::runtime::{AnyObject, ProtocolObject};
 use objc2_compositor_services::{
     cp_drawable, cp_drawable_array, cp_drawable_state, cp_drawable_t, cp_drawable_target, cp_frame, cp_frame_t,
     cp_frame_timing, cp_layer_renderer_get_device, cp_layer_renderer_get_state, cp_layer_renderer_query_next_frame,
-    cp_layer_renderer_set_minimum_frame_repeat_count, cp_layer_renderer_state, cp_time,
+    cp_layer_renderer_set_minimum_frame_repeat_count, cp_layer_renderer_state, cp_time, cp_view, cp_view_texture_map,
 };
 use objc2_metal::{MTLCommandBuffer, MTLCommandQueue, MTLDevice, MTLTexture};
-use steadyframe_core::{Gate, HostError, Permit, Span, View};
+use steadyframe_core::{Gate, HostError, Permit, Span};
 
+use super::canvas::{Canvas, Destination};
 use super::notifications::{self, Observers};
 use super::sensors::Readback;
 use super::{Graphics, Space, Textures, metal, shim};
@@ -27,6 +28,8 @@ pub struct Compositor<G> {
     pub(super) space: Space,
     pub(super) graphics: G,
     pub(super) readback: Option<Readback>,
+    config: Config,
+    canvas: Option<Canvas>,
     frame: cp_frame_t,
     drawables: Vec<cp_drawable_t>,
     _observers: Observers,
@@ -51,7 +54,8 @@ impl<G: Graphics> LayerHost<Compositor<G>> {
         }
         app.schedule_with(move || metal::wait_until_scheduled(&queue));
         let (space, frame, drawables) = (space.clone(), null_mut(), Vec::new());
-        Ok(Self::on(Compositor { space, graphics, readback: None, frame, drawables, _observers }, app, config))
+        let layer = Compositor { space, graphics, readback: None, config, canvas: None, frame, drawables, _observers };
+        Ok(Self::on(layer, app, config))
     }
 
     /// The graphics.
@@ -88,9 +92,28 @@ impl<G> Compositor<G> {
                 color: cp_drawable::color_texture(drawable, index),
                 depth: cp_drawable::depth_texture(drawable, index),
                 passthrough: self.space.passthrough,
+                can_crop: self.config.scales_pixels,
             };
             (0..cp_drawable::texture_count(drawable)).map(pair).collect()
         })
+    }
+
+    fn destination(&self, drawable: cp_drawable_t) -> Result<Destination, HostError> {
+        // SAFETY: the drawable is the open frame's, and the indices are below its counts.
+        let (rate_map, viewports) = autoreleasepool(|_| unsafe {
+            let is_foveated = cp_drawable::rasterization_rate_map_count(drawable) > 0;
+            let viewport = |eye| cp_view_texture_map::viewport(cp_view::view_texture_map(cp_drawable::view(drawable, eye)));
+            let viewports: Vec<_> = (0..cp_drawable::view_count(drawable)).map(viewport).collect();
+            (is_foveated.then(|| cp_drawable::rasterization_rate_map(drawable, 0)), viewports)
+        });
+        match <[Textures; 1]>::try_from(self.textures(drawable)) {
+            Ok([textures]) if textures.color.arrayLength() == viewports.len() => {
+                Ok(Destination { textures, rate_map, viewports })
+            }
+            _ => Err(HostError::Failed(
+                "the layer has no slice for each eye: open it with SteadyframeConfiguration".into(),
+            )),
+        }
     }
 }
 
@@ -98,6 +121,10 @@ impl<G: Graphics> Layer for Compositor<G> {
     type Target = G::Target;
 
     fn state(&mut self) -> Result<LayerState, HostError> {
+        // SAFETY: it is the session.
+        if unsafe { shim::steadyframe_shim_has_failed(&self.space.session) } {
+            return Err(HostError::Failed("ARKit did not start".into()));
+        }
         self.graphics.check().map(|()| state(&self.space))
     }
 
@@ -168,36 +195,37 @@ impl<G: Graphics> Layer for Compositor<G> {
     }
 
     fn target(&mut self, index: usize) -> Result<G::Target, HostError> {
-        let drawable = self.drawables[index];
-        // SAFETY: it is the open frame's.
-        let (views, rate_maps) =
-            unsafe { (cp_drawable::view_count(drawable), cp_drawable::rasterization_rate_map_count(drawable)) };
-        match <[Textures; 1]>::try_from(self.textures(drawable)) {
-            Ok([textures]) if textures.color.arrayLength() == views && rate_maps == 0 => {
-                autoreleasepool(|_| self.graphics.target(textures))
-            }
-            _ => Err(HostError::Failed(
-                "the layer is foveated, or has no slice for each eye: open it with SteadyframeConfiguration".into(),
-            )),
-        }
+        let destination = self.destination(self.drawables[index])?;
+        let size = self.config.picture_size(destination.physical_size(), destination.logical_size());
+        autoreleasepool(|_| {
+            let canvas = match self.canvas.take().filter(|canvas| canvas.size() == size) {
+                Some(canvas) => canvas,
+                None => Canvas::new(&self.graphics.queue().device(), &destination.textures, size).map_err(HostError::Failed)?,
+            };
+            self.graphics.target(self.canvas.insert(canvas).textures.clone())
+        })
     }
 
     fn present(
         &mut self,
         index: usize,
-        is_drawn: bool,
+        pixels: Option<f32>,
         anchor: Option<&Retained<AnyObject>>,
         _permit: &Permit,
     ) -> Result<(), HostError> {
         let drawable = self.drawables[index];
         let committed = autoreleasepool(|_| {
             let commands = self.graphics.queue().commandBuffer()?;
-            if !is_drawn {
-                self.textures(drawable).iter().try_for_each(|textures| metal::clear(&commands, textures))?;
+            match pixels.zip(self.canvas.as_ref()) {
+                Some((pixels, canvas)) => {
+                    let filled = if self.config.scales_pixels { pixels } else { 1.0 };
+                    canvas.copy_to(&commands, &self.destination(drawable).ok()?, filled)?;
+                }
+                None => self.textures(drawable).iter().try_for_each(|textures| metal::clear(&commands, textures))?,
             }
             // SAFETY: the drawable is the open frame's, the anchor is the shim's, and the buffer is not yet committed.
             unsafe {
-                shim::steadyframe_shim_describe(drawable, anchor.map(|anchor| &**anchor), View::NEAR);
+                shim::steadyframe_shim_set_anchor(drawable, anchor.map(|anchor| &**anchor));
                 cp_drawable::encode_present(drawable, &commands);
             }
             commands.commit();

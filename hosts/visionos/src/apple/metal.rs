@@ -14,7 +14,7 @@ pub type CommandBuffer = Retained<ProtocolObject<dyn MTLCommandBuffer>>;
 /// A queue. As [`Graphics`] it is for a renderer that draws with Metal itself, into [`Textures`].
 pub type MetalQueue = Retained<ProtocolObject<dyn MTLCommandQueue>>;
 
-/// A renderer's queue, and the way in which it wants to see a drawable.
+/// A renderer's queue, and the way in which it wants to see a frame's textures.
 pub trait Graphics {
     /// What a frame is drawn into.
     type Target;
@@ -22,7 +22,7 @@ pub trait Graphics {
     /// The queue that all GPU work is committed to. The host commits its presents behind that work.
     fn queue(&self) -> &MetalQueue;
 
-    /// The target for a drawable. The compositor hands out the same few textures in turn.
+    /// The target for a frame. The textures change only when the layer's size does.
     fn target(&mut self, textures: Textures) -> Result<Self::Target, HostError>;
 
     /// The loop's gate, for a device that checks which gate a permit is from.
@@ -34,7 +34,10 @@ pub trait Graphics {
     }
 }
 
-/// A drawable's textures. Each has a slice for each eye, the left one's first, and has to be filled whole.
+/// A frame's textures. Each is an array with a slice for each eye, the left one's first.
+///
+/// The host copies them into the drawable. There it gives a far depth to colour that has none, which the compositor
+/// would drop.
 #[derive(Clone, Debug)]
 pub struct Textures {
     /// The picture, with the primaries of Display P3.
@@ -43,6 +46,8 @@ pub struct Textures {
     pub depth: Retained<ProtocolObject<dyn MTLTexture>>,
     /// The real world shows through, so alpha is premultiplied and zero where nothing is drawn.
     pub passthrough: bool,
+    /// [`Config::scales_pixels`](crate::Config::scales_pixels). Without it, fill the textures whole.
+    pub can_crop: bool,
 }
 
 impl Graphics for MetalQueue {
@@ -59,6 +64,10 @@ impl Graphics for MetalQueue {
 
 /// Encodes a pass that leaves nothing: no colour, no alpha, and the depth of infinity.
 pub fn clear(commands: &CommandBuffer, textures: &Textures) -> Option<()> {
+    commands.renderCommandEncoderWithDescriptor(&clearing_pass(textures)).map(|encoder| encoder.endEncoding())
+}
+
+pub fn clearing_pass(textures: &Textures) -> Retained<MTLRenderPassDescriptor> {
     let pass = MTLRenderPassDescriptor::renderPassDescriptor();
     // SAFETY: every descriptor has an attachment 0.
     let (color, depth) = (unsafe { pass.colorAttachments().objectAtIndexedSubscript(0) }, pass.depthAttachment());
@@ -73,7 +82,7 @@ pub fn clear(commands: &CommandBuffer, textures: &Textures) -> Option<()> {
     if textures.color.arrayLength() > 1 {
         pass.setRenderTargetArrayLength(textures.color.arrayLength());
     }
-    commands.renderCommandEncoderWithDescriptor(&pass).map(|encoder| encoder.endEncoding())
+    pass
 }
 
 /// A queue schedules in order, so once an empty buffer is scheduled, so is all that any thread committed before it.

@@ -4,6 +4,7 @@
 
 #![allow(unsafe_code)]
 
+mod canvas;
 mod compositor;
 mod entry;
 mod metal;

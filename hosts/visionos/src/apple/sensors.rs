@@ -22,6 +22,8 @@ pub struct Probe {
     cube: Texture,
     place: Matrix,
     camera_scale: f32,
+    /// ARKit may use the cube again once its anchor is gone.
+    _anchor: Option<Retained<AnyObject>>,
 }
 
 pub enum Readback {
@@ -69,10 +71,12 @@ impl<G: Graphics> Tracking for Compositor<G> {
     fn take_probe(&mut self) -> Option<Probe> {
         let (session, mut place, mut camera_scale) = (&*self.space.session, [0.0; 16], 0.0);
         // SAFETY: it is the session, and the shim has retained what it returns.
-        let cube = autoreleasepool(|_| unsafe {
-            Retained::from_raw(shim::steadyframe_shim_take_probe(session, &mut place, &mut camera_scale))
+        let (cube, _anchor) = autoreleasepool(|_| unsafe {
+            let mut anchor = std::ptr::null_mut();
+            let cube = shim::steadyframe_shim_take_probe(session, &mut place, &mut camera_scale, &mut anchor);
+            (Retained::from_raw(cube), Retained::from_raw(anchor))
         });
-        Some(Probe { cube: cube?, place, camera_scale })
+        Some(Probe { cube: cube?, place, camera_scale, _anchor })
     }
 
     fn copy_probe(&mut self, probe: &Probe, _permit: &Permit) {

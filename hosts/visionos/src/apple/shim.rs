@@ -1,4 +1,5 @@
-//! The functions of `swift/SteadyframeShim.swift`, for what only Swift can reach: vector types and ARKit.
+//! The functions of `swift/SteadyframeShim.swift`, for spatial events and for calls with vector types, which rustc
+//! does not pass as Apple's ABI does.
 //!
 //! A `session` is the object that `steadyframe_main` was given. Times are seconds since the compositor's epoch. An object
 //! that is returned is retained for the caller, or null.
@@ -22,7 +23,7 @@ pub mod pinch {
 
 unsafe extern "C" {
     pub fn steadyframe_shim_eye(drawable: cp_drawable_t, index: usize, place: &mut Matrix, projection: &mut Matrix);
-    pub fn steadyframe_shim_describe(drawable: cp_drawable_t, anchor: Option<&AnyObject>, near: f32);
+    pub fn steadyframe_shim_set_anchor(drawable: cp_drawable_t, anchor: Option<&AnyObject>);
     pub fn steadyframe_shim_device_anchor(session: &AnyObject, time: f64, place: &mut Matrix) -> *mut AnyObject;
     /// Bit 0 says that the left hand is tracked, and bit 1 the right.
     pub fn steadyframe_shim_skeletons(session: &AnyObject, time: f64, hands: &mut [Skeleton; 2]) -> u32;
@@ -36,6 +37,12 @@ unsafe extern "C" {
         session: &AnyObject,
         place: &mut Matrix,
         camera_scale: &mut f32,
+        anchor: &mut *mut AnyObject,
     ) -> *mut ProtocolObject<dyn MTLTexture>;
+    /// Only the first failure is kept.
     pub fn steadyframe_shim_fail(session: &AnyObject, message: *const c_char);
+    pub fn steadyframe_shim_has_failed(session: &AnyObject) -> bool;
 }
+
+// `SteadyframeConfiguration` gives the compositor this near plane.
+const _: () = assert!(steadyframe_core::View::NEAR == 0.1);

@@ -1,9 +1,7 @@
 //! The host on wgpu.
 
-use std::collections::VecDeque;
-
 use objc2::Message;
-use objc2_metal::{MTLPixelFormat, MTLTexture, MTLTextureUsage};
+use objc2_metal::{MTLPixelFormat, MTLTexture};
 use steadyframe_core::{Gate, HostError};
 use steadyframe_gpu::{Attachment, Gpu, GpuError, Requirements, Target};
 use wgpu::hal::api::Metal;
@@ -13,11 +11,7 @@ use super::metal::Texture;
 use super::{Compositor, Graphics, MetalQueue, Space, Textures};
 use crate::{Config, LayerHost};
 
-/// The wrapped textures that are kept: colour and depth of the compositor's three drawables, and of one more. With
-/// fewer, each frame would wrap its own again; more would keep alive those that the compositor has replaced.
-const KEPT: usize = 8;
-
-/// The visionOS host on wgpu. Its frames are drawn into a [`Target`], which has depth and cannot be cropped.
+/// The visionOS host on wgpu. Its frames are drawn into a [`Target`], which has depth.
 pub type VisionOsHost = LayerHost<Compositor<WgpuGraphics>>;
 
 impl VisionOsHost {
@@ -30,7 +24,7 @@ impl VisionOsHost {
             gpu.multiview();
             // SAFETY: the raw queue is only committed to, under a permit, which Metal allows from any thread.
             let queue = unsafe { gpu.queue(permit).as_wgpu().as_hal::<Metal>() }.map(|queue| queue.as_raw().retain());
-            Ok(WgpuGraphics { queue: queue.ok_or_else(not_metal)?, gpu, wrapped: VecDeque::new() })
+            Ok(WgpuGraphics { queue: queue.ok_or_else(not_metal)?, gpu, wrapped: None })
         })
     }
 
@@ -44,7 +38,8 @@ impl VisionOsHost {
 pub struct WgpuGraphics {
     gpu: Gpu,
     queue: MetalQueue,
-    wrapped: VecDeque<(Texture, Attachment)>,
+    /// The last target, and its colour texture.
+    wrapped: Option<(Texture, Target)>,
 }
 
 impl Graphics for WgpuGraphics {
@@ -54,10 +49,14 @@ impl Graphics for WgpuGraphics {
         &self.queue
     }
 
-    fn target(&mut self, Textures { color, depth, passthrough }: Textures) -> Result<Target, HostError> {
-        let depth = Some(self.attachment(depth)?);
-        // The compositor shows a part of a texture only through rate maps, which wgpu lacks.
-        Ok(Target { depth, passthrough, display_p3: true, can_crop: false, ..Target::new(self.attachment(color)?) })
+    fn target(&mut self, Textures { color, depth, passthrough, can_crop }: Textures) -> Result<Target, HostError> {
+        if let Some((_, known)) = self.wrapped.as_ref().filter(|(raw, _)| std::ptr::eq(&**raw, &*color)) {
+            return Ok(known.clone());
+        }
+        let attachment = |raw| wrap(self.gpu.device(), raw).map(Attachment::new);
+        let depth = Some(attachment(depth)?);
+        let target = Target { depth, passthrough, display_p3: true, can_crop, ..Target::new(attachment(color.clone())?) };
+        Ok(self.wrapped.insert((color, target)).1.clone())
     }
 
     fn attach(&mut self, gate: &Gate) {
@@ -72,18 +71,6 @@ impl Graphics for WgpuGraphics {
     }
 }
 
-impl WgpuGraphics {
-    fn attachment(&mut self, texture: Texture) -> Result<Attachment, HostError> {
-        if let Some((_, known)) = self.wrapped.iter().find(|(raw, _)| std::ptr::eq(&**raw, &*texture)) {
-            return Ok(known.clone());
-        }
-        let attachment = Attachment::new(wrap(self.gpu.device(), texture.clone())?);
-        self.wrapped.truncate(KEPT - 1);
-        self.wrapped.push_front((texture, attachment.clone()));
-        Ok(attachment)
-    }
-}
-
 fn wrap(device: &wgpu::Device, raw: Texture) -> Result<wgpu::Texture, HostError> {
     let format = match raw.pixelFormat() {
         MTLPixelFormat::BGRA8Unorm_sRGB => Format::Bgra8UnormSrgb,
@@ -94,16 +81,14 @@ fn wrap(device: &wgpu::Device, raw: Texture) -> Result<wgpu::Texture, HostError>
         }
     };
     let [width, height, layers] = [raw.width(), raw.height(), raw.arrayLength()].map(|length| length as u32);
-    let sampling =
-        if raw.usage().contains(MTLTextureUsage::ShaderRead) { Usages::TEXTURE_BINDING } else { Usages::empty() };
     let descriptor = wgpu::TextureDescriptor {
-        label: Some("drawable"),
+        label: Some("picture"),
         size: wgpu::Extent3d { width, height, depth_or_array_layers: layers },
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format,
-        usage: Usages::RENDER_ATTACHMENT | sampling,
+        usage: Usages::RENDER_ATTACHMENT | Usages::TEXTURE_BINDING,
         view_formats: &[],
     };
     let (kind, extent) = (raw.textureType(), wgpu::hal::CopyExtent { width, height, depth: 1 });

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use steadyframe_core::{Host, HostError, Instant, Lifecycle, Outcome, Span};
+use steadyframe_core::{Gate, Host, HostError, Instant, Lifecycle, Outcome, Span};
 use steadyframe_sim::Scenario;
 use steadyframe_visionos::{Config, LayerHost, Origin};
 
@@ -107,6 +107,57 @@ fn a_drawable_is_waited_for_until_the_input_time() {
     assert!((1.0..1.3).contains(&waited.as_millis_f64()), "{waited}");
     let (_, ahead) = acquired_with(Span::from_secs(1));
     assert!((ahead.as_millis_f64() - 2.26 * 1000.0 / 90.0).abs() < 0.1, "{ahead}");
+}
+
+fn last_call(rig: &Rig, name: &str) -> Instant {
+    rig.headset().calls.iter().rfind(|(_, call)| *call == name).unwrap().0
+}
+
+#[test]
+fn a_drawable_that_is_still_not_ready_is_presented_only_once_it_is() {
+    let mut rig = Rig::default();
+    rig.draw(20);
+    let ready_at = rig.frame(|frame| {
+        let ready_at = frame.head_time() - frame.plan().landing - Span::from_millis(16);
+        frame.host().layer().0.borrow_mut().ready_at = ready_at;
+        assert!(draw(frame));
+        ready_at
+    });
+    assert!(last_call(&rig, "present") >= ready_at);
+}
+
+#[test]
+fn the_wait_for_the_latch_is_no_part_of_the_submission() {
+    let mut rig = Rig::default();
+    rig.draw(200);
+    let [queried, started, ended] =
+        ["query_drawables", "start_submission", "end_submission"].map(|name| last_call(&rig, name));
+    assert!(started - queried > Span::from_millis(2), "{}", started - queried);
+    assert!(ended - started < Span::from_millis(1), "{}", ended - started);
+}
+
+#[test]
+fn blank_frames_go_out_during_a_long_load_and_the_loop_goes_on_after_them() {
+    let mut rig = Rig::default();
+    let permit = Gate::new().try_permit().unwrap();
+    for _ in 0..60 {
+        rig.headset().spend(|device| device.sleep_until(device.now() + Span::from_millis(50)));
+        rig.frames.host_mut().present_blank(&permit).unwrap();
+    }
+    assert_eq!(shown(&rig), [(true, false); 60]);
+    rig.draw(4);
+    assert_eq!(rig.headset().device.fault(), None);
+}
+
+#[test]
+fn the_picture_is_between_the_drawables_size_and_the_displays() {
+    let size = |resolution_percent, logical| {
+        Config { resolution_percent, ..Config::default() }.picture_size([1888, 1792], logical)
+    };
+    assert_eq!(size(65, [4338, 3478]), [2819, 2260]);
+    assert_eq!(size(0, [4338, 3478]), [1888, 1792]);
+    assert_eq!(size(500, [4338, 3478]), [4338, 3478]);
+    assert_eq!(size(65, [1888, 1792]), [1888, 1792]);
 }
 
 #[test]

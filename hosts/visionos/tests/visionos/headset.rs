@@ -25,8 +25,8 @@ enum Stage {
     Timed,
     Updating,
     Updated,
+    HasDrawables,
     Submitting,
-    Drawing,
 }
 
 /// What a repeat count does. Apple's description allows both.
@@ -233,20 +233,20 @@ impl Layer for SimLayer {
     }
 
     fn start_submission(&mut self) {
-        self.call("start_submission").step(Stage::Updated, Stage::Submitting);
+        self.call("start_submission").step(Stage::HasDrawables, Stage::Submitting);
     }
 
     fn query_drawables(&mut self) -> usize {
         let mut headset = self.call("query_drawables");
         let count = usize::from(headset.device.query_drawable()) * (1 + usize::from(headset.is_recording));
-        headset.step(Stage::Submitting, if count > 0 { Stage::Drawing } else { Stage::Closed });
+        headset.step(Stage::Updated, if count > 0 { Stage::HasDrawables } else { Stage::Closed });
         headset.unpresented = vec![true; count];
         count
     }
 
     fn drawable(&mut self, index: usize) -> Drawable {
         let mut headset = self.call("drawable");
-        headset.step(Stage::Drawing, Stage::Drawing);
+        headset.step(Stage::HasDrawables, Stage::HasDrawables);
         let clip_from_eye = Mat4::from_cols_array_2d(&View { pose: Pose::IDENTITY, fov: FIELD }.clip_from_world());
         let eye = |x: f32| Eye {
             device_from_eye: Mat4::from_translation(Vec3::X * x).to_cols_array(),
@@ -264,15 +264,16 @@ impl Layer for SimLayer {
     }
 
     fn target(&mut self, index: usize) -> Result<(), HostError> {
-        let mut headset = self.call("target");
-        headset.step(Stage::Drawing, Stage::Drawing);
+        let headset = self.call("target");
+        assert!([Stage::HasDrawables, Stage::Submitting].contains(&headset.stage));
         assert!(headset.is_built_in(index));
         Ok(())
     }
 
-    fn present(&mut self, index: usize, is_drawn: bool, anchor: Option<&Anchor>, _: &Permit) -> Result<(), HostError> {
+    fn present(&mut self, index: usize, pixels: Option<f32>, anchor: Option<&Anchor>, _: &Permit) -> Result<(), HostError> {
         let mut headset = self.call("present");
-        headset.step(Stage::Drawing, Stage::Drawing);
+        headset.step(Stage::Submitting, Stage::Submitting);
+        let is_drawn = pixels.is_some();
         if headset.refuses_presents {
             return Err(HostError::Failed("no command buffer".into()));
         }
@@ -291,7 +292,7 @@ impl Layer for SimLayer {
 
     fn end_submission(&mut self) {
         let mut headset = self.call("end_submission");
-        headset.step(Stage::Drawing, Stage::Closed);
+        headset.step(Stage::Submitting, Stage::Closed);
         assert!(!headset.unpresented.contains(&true) && headset.device.end(), "a drawable was not presented");
     }
 

@@ -50,6 +50,9 @@ impl WindowHost<WindowSurface> {
         let mut vsync = Vsync::new(window.clone());
         let role = Role::main(&vsync);
         let swapchain = WindowSurface::with_own_device(window.clone(), &mut vsync, requirements, role)?;
+        let gpu = swapchain.gpu.clone();
+        // wgpu cannot wait until work is scheduled, so this waits until it is done. A loss shows at the next frame.
+        vsync.schedule_with(move || drop(gpu.wait_idle()));
         let mut presenter = Presenter::new(vsync, window, swapchain);
         if role == Role::Latest {
             priming::prime(&mut presenter)?;
