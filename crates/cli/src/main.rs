@@ -1,5 +1,6 @@
 //! The `steadyframe` program.
 
+mod apk;
 mod bench;
 mod check;
 mod failure;
@@ -50,6 +51,8 @@ enum Command {
     Bench(bench::Args),
     /// Run the tour, and print a check of the headset's timing to paste into a bug report
     Check(view::Args),
+    /// Package an app for Quest, Pico and Android XR, and start it on an attached headset
+    Apk(apk::Args),
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell
@@ -66,6 +69,7 @@ fn run(command: Command, output: &Output) -> Result<ExitCode, Failure> {
         Command::Replay(args) => replay::run(&args, output),
         Command::Report(args) => report::run(&args, output),
         Command::Bench(args) => bench::run(args, output),
+        Command::Apk(args) => apk::run(&args, output),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "steadyframe", &mut script);

@@ -1,5 +1,7 @@
 //! The program, run as a user runs it.
 
+#[cfg(unix)]
+mod apk;
 mod bench;
 mod in_chromium;
 #[path = "../../../../testbed/monado.rs"]

@@ -17,6 +17,8 @@ impl<H> Hosted<H> {
 
     pub fn acquire(&mut self, _: OnlyTheLoopCallsThis) {}
 
+    pub fn latching(&mut self, _: OnlyTheLoopCallsThis) {}
+
     pub fn submitted(&mut self, _: OnlyTheLoopCallsThis) {}
 
     pub fn end(&mut self, _: OnlyTheLoopCallsThis) {}
