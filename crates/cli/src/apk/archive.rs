@@ -29,7 +29,7 @@ pub fn read_loader(path: &Path) -> Result<Vec<u8>> {
     let unpack = || -> Result<Vec<u8>> {
         let mut archive = ZipArchive::new(Cursor::new(std::fs::read(path)?))?;
         let wanted = format!("{ABI}/{LOADER}");
-        let name = archive.file_names().find(|name| name.ends_with(&wanted)).map(String::from);
+        let name = archive.file_names().flatten().find(|name| name.ends_with(&wanted)).map(String::from);
         let mut bytes = Vec::new();
         archive.by_name(&name.with_context(|| format!("it has no {wanted}"))?)?.read_to_end(&mut bytes)?;
         Ok(bytes)
@@ -51,7 +51,7 @@ pub fn repack(linked: &Path, libraries: &[(String, Vec<u8>)], packed: &Path) -> 
     for index in 0..from.len() {
         let mut file = from.by_index(index)?;
         if file.compression() == CompressionMethod::Stored {
-            to.start_file(file.name().to_owned(), stored.with_alignment(WORD))?;
+            to.start_file(file.name()?.into_owned(), stored.with_alignment(WORD))?;
             std::io::copy(&mut file, &mut to)?;
         } else {
             to.raw_copy_file(file)?;
