@@ -43,7 +43,9 @@ pub struct ArKit(NonNull<c_void>);
 impl ArKit {
     /// Starts the session. The app's Info.plist needs `NSCameraUsageDescription`.
     pub fn start() -> Result<Self, HostError> {
-        steadyframe_camera_start().map(Self).ok_or_else(|| HostError::Unavailable("this device has no world tracking".into()))
+        steadyframe_camera_start()
+            .map(Self)
+            .ok_or_else(|| HostError::Unavailable("this device has no world tracking".into()))
     }
 
     fn check(&self) -> Result<(), HostError> {
@@ -73,7 +75,8 @@ impl Camera for ArKit {
         // SAFETY: the shim writes `width` bytes for each row of a plane of the frame that it has just described.
         unsafe { steadyframe_camera_copy(self.0, luma.as_mut_ptr(), chroma.as_mut_ptr()) };
         let place = Mat4::from_cols_array(&facts.world_from_camera);
-        let pose = Pose { position: place.w_axis.truncate().into(), orientation: Quat::from_mat4(&place).normalize().into() };
+        let pose =
+            Pose { position: place.w_axis.truncate().into(), orientation: Quat::from_mat4(&place).normalize().into() };
         *image = CameraImage {
             size: [width as u32, height as u32],
             luma,

@@ -34,7 +34,12 @@ impl Backdrop {
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
             layout: None,
-            vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers: &[] },
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &[],
+            },
             primitive: Default::default(),
             depth_stencil: None,
             multisample: Default::default(),
@@ -53,7 +58,11 @@ impl Backdrop {
         Self {
             pipeline,
             mapping: device.create_buffer(&wgpu::BufferDescriptor { label, size, usage, mapped_at_creation: false }),
-            sampler: device.create_sampler(&wgpu::SamplerDescriptor { mag_filter: filter, min_filter: filter, ..Default::default() }),
+            sampler: device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: filter,
+                min_filter: filter,
+                ..Default::default()
+            }),
             planes: None,
         }
     }
@@ -78,7 +87,12 @@ impl Backdrop {
         for view in target.color.layer_views() {
             let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                 label: Some("backdrop"),
-                color_attachments: &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })],
+                color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                    view,
+                    depth_slice: None,
+                    resolve_target: None,
+                    ops,
+                })],
                 ..Default::default()
             });
             pass.set_pipeline(&self.pipeline);
@@ -110,9 +124,11 @@ impl Backdrop {
             wgpu::BindingResource::TextureView(&chroma),
             wgpu::BindingResource::Sampler(&self.sampler),
         ];
-        let entries: Vec<_> = (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        let entries: Vec<_> =
+            (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
         let layout = &self.pipeline.get_bind_group_layout(0);
-        let bindings = device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some("camera"), layout, entries: &entries });
+        let bindings =
+            device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some("camera"), layout, entries: &entries });
         Planes { size, textures, bindings }
     }
 }

@@ -69,7 +69,8 @@ impl CameraImage {
         let [width, height] = self.size;
         let pixels = width as usize * height as usize;
         let has_size = self.size.iter().all(|side| (2..=longest_side).contains(side) && side % 2 == 0);
-        let has_lens = Vec2::from(self.focal_length).cmpgt(Vec2::ZERO).all() && Vec2::from(self.principal_point).is_finite();
+        let has_lens =
+            Vec2::from(self.focal_length).cmpgt(Vec2::ZERO).all() && Vec2::from(self.principal_point).is_finite();
         if has_size && has_lens && self.luma.len() == pixels && self.chroma.len() == pixels / 2 {
             return Ok(());
         }
@@ -86,7 +87,8 @@ impl CameraImage {
         let size = glam::UVec2::from(self.size).as_vec2();
         // Tangents are x and y over the distance along the view, with +Y up.
         let scale = Vec2::from(self.focal_length) * Vec2::new(1.0, -1.0) / size;
-        let image_from_sensor = Affine2::from_scale_angle_translation(scale, 0.0, Vec2::from(self.principal_point) / size);
+        let image_from_sensor =
+            Affine2::from_scale_angle_translation(scale, 0.0, Vec2::from(self.principal_point) / size);
         let turn = (self.quarter_turns % 4) as f32 * std::f32::consts::FRAC_PI_2;
         let image_from_tangents = image_from_sensor * Affine2::from_angle(turn);
 

@@ -72,7 +72,8 @@ impl<H: Host<Target = Target>, C: Camera> ArHost<H, C> {
         let (light, now) = (self.image.as_ref()?.light?, self.now());
         let radiance = light.radiance();
         let is_news = self.last_light.is_none_or(|(at, last)| {
-            now - at >= LIGHT_INTERVAL && last.iter().zip(radiance).any(|(last, new)| (new - last).abs() > last * LIGHT_STEP)
+            now - at >= LIGHT_INTERVAL
+                && last.iter().zip(radiance).any(|(last, new)| (new - last).abs() > last * LIGHT_STEP)
         });
         is_news.then(|| {
             self.last_light = Some((now, radiance));
@@ -106,7 +107,8 @@ impl<H: Host<Target = Target>, C: Camera> Host for ArHost<H, C> {
     }
 
     fn acquire(&mut self, permit: &Permit) -> Result<Option<Target>, HostError> {
-        self.target = self.screen.acquire(permit)?.map(|target| Target { passthrough: true, can_crop: false, ..target });
+        self.target =
+            self.screen.acquire(permit)?.map(|target| Target { passthrough: true, can_crop: false, ..target });
         self.size = self.target.as_ref().map_or(self.size, Target::size);
         Ok(self.target.clone())
     }

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use glam::{Mat4, Quat, Vec3};
 use steadyframe_ar::{AmbientLight, ArHost, Camera, CameraImage};
 use steadyframe_core::{
-    Ended, Ending, FrameLoop, Host, HostError, HostTraits, Instant, Offer, Permit, Pose, Span, Status, Step, Take, View,
-    Views,
+    Ended, Ending, FrameLoop, Host, HostError, HostTraits, Instant, Offer, Permit, Pose, Span, Status, Step, Take,
+    View, Views,
 };
 use steadyframe_gpu::{Gpu, Picture, Requirements, Target, wgpu};
 
@@ -127,8 +127,16 @@ impl<C: Camera> Rig<C> {
             frame.host_mut().views(Instant::ZERO).unwrap();
             let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
             let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(color), store: wgpu::StoreOp::Store };
-            let color = wgpu::RenderPassColorAttachment { view: target.color.array_view(), depth_slice: None, resolve_target: None, ops };
-            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &[Some(color)], ..Default::default() });
+            let color = wgpu::RenderPassColorAttachment {
+                view: target.color.array_view(),
+                depth_slice: None,
+                resolve_target: None,
+                ops,
+            };
+            encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                color_attachments: &[Some(color)],
+                ..Default::default()
+            });
             self.gpu.queue(frame.permit()).submit([encoder.finish()]);
             frame.submitted();
             return (view, target.read(&self.gpu, &self.gpu.permit().unwrap()).unwrap());
@@ -185,7 +193,10 @@ fn the_light_is_passed_on_when_it_changes_and_at_most_once_a_second() {
 
     let [red, green, blue] = AmbientLight { lumens: 1000.0, kelvin: 2700.0 }.radiance();
     assert!(red > 1.0 && green < 1.0 && blue < 0.5);
-    assert_eq!(AmbientLight { lumens: 500.0, kelvin: 6500.0 }.radiance().map(|channel| (channel * 1e3).round()), [500.0; 3]);
+    assert_eq!(
+        AmbientLight { lumens: 500.0, kelvin: 6500.0 }.radiance().map(|channel| (channel * 1e3).round()),
+        [500.0; 3]
+    );
 }
 
 #[test]

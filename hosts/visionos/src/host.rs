@@ -129,7 +129,8 @@ impl<L: Layer> LayerHost<L> {
         };
         let final_time = frame.built_in(&mut self.layer).map(|(_, drawable)| drawable.presentation);
         self.await_drawable(&mut frame);
-        let is_presented = frame.end(&mut self.layer, ending.drawn.map(|drawn| drawn.pixels), anchor.as_ref(), permit)?;
+        let is_presented =
+            frame.end(&mut self.layer, ending.drawn.map(|drawn| drawn.pixels), anchor.as_ref(), permit)?;
         if ending.drawn.is_some() {
             let now = self.layer.now();
             self.probes.send(&mut self.layer, now, permit);

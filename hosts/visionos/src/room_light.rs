@@ -36,7 +36,12 @@ impl RoomLight {
             return Err(format!("its brightness is {camera_scale}"));
         }
         let probe_from_world = Mat3::from_mat4(Mat4::from_cols_array(&world_from_probe)).transpose();
-        Ok(Self { side, texels, probe_from_world, color: SRGB_FROM_P3 * (camera_scale / UNIT_CAMERA_SCALE).min(MAX_GAIN) })
+        Ok(Self {
+            side,
+            texels,
+            probe_from_world,
+            color: SRGB_FROM_P3 * (camera_scale / UNIT_CAMERA_SCALE).min(MAX_GAIN),
+        })
     }
 
     /// The radiance that comes from `direction`, in linear sRGB.

@@ -65,7 +65,11 @@ pub fn run(args: &Args, output: &Output) -> Result<(), Failure> {
     let apk = package.out.join(format!("{}.apk", package.library));
     std::fs::rename(&packed, &apk).with_context(|| format!("cannot write {}", apk.display()))?;
 
-    let device = if args.no_install { None } else { device::start(sdk.adb.as_deref(), &apk, &package.id).map_err(Failure::host)? };
+    let device = if args.no_install {
+        None
+    } else {
+        device::start(sdk.adb.as_deref(), &apk, &package.id).map_err(Failure::host)?
+    };
     let next = match &device {
         Some(serial) => format!("It is running on {serial}. For its log: adb logcat -s RustStdoutStderr"),
         None => format!("To install it: adb install -r {}", apk.display()),

@@ -53,7 +53,10 @@ impl Package {
             .with_context(|| format!("{}: [{SETTINGS}] is wrong", package.manifest_path))?;
         let library = library(package, args.example.as_deref())?.name.replace('-', "_");
         let id = settings.id.unwrap_or_else(|| format!("rust.{library}"));
-        ensure!(is_application_id(&id), "{id:?} is no Android application id, such as com.example.game: set id in [{SETTINGS}]");
+        ensure!(
+            is_application_id(&id),
+            "{id:?} is no Android application id, such as com.example.game: set id in [{SETTINGS}]"
+        );
         let version = &package.version;
         let counted = u32::try_from(version.major * 1_000_000 + version.minor * 1000 + version.patch).unwrap_or(1);
         Ok(Self {
@@ -64,7 +67,8 @@ impl Package {
             version: version.to_string(),
             version_code: settings.version_code.unwrap_or(counted.max(1)),
             permissions: settings.permissions,
-            assets: Some(PathBuf::from(package.manifest_path.with_file_name("assets"))).filter(|assets| assets.is_dir()),
+            assets: Some(PathBuf::from(package.manifest_path.with_file_name("assets")))
+                .filter(|assets| assets.is_dir()),
             out: metadata.target_directory.join("apk").into(),
             library,
             id,
@@ -91,7 +95,9 @@ impl Package {
         cargo.env(format!("CC_{TARGET}"), compiler).env(format!("AR_{TARGET}"), compiler.with_file_name("llvm-ar"));
         let name = compiler.file_name().unwrap_or_default().to_string_lossy().replace("clang", "clang++");
         // Static, so that the APK needs no copy of the NDK's C++ library.
-        cargo.env(format!("CXX_{TARGET}"), compiler.with_file_name(name)).env(format!("CXXSTDLIB_{TARGET}"), "c++_static");
+        cargo
+            .env(format!("CXX_{TARGET}"), compiler.with_file_name(name))
+            .env(format!("CXXSTDLIB_{TARGET}"), "c++_static");
         cargo.args(["-C", "link-arg=-lc++abi"]);
 
         let mut child = cargo.stdout(Stdio::piped()).spawn().context("cannot run cargo")?;

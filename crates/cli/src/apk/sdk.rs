@@ -43,7 +43,8 @@ impl Sdk {
         let apksigner = program("apksigner", build_tools);
         let framework = platforms.chain([debians]).find(|file| file.is_file());
         let loader = args.loader.clone().or_else(|| variable("OPENXR_ANDROID_LOADER"));
-        let compiler = program(&format!("aarch64-linux-android{MIN_SDK}-clang"), toolchains.map(|tools| tools.join("bin")));
+        let compiler =
+            program(&format!("aarch64-linux-android{MIN_SDK}-clang"), toolchains.map(|tools| tools.join("bin")));
         let adb = program("adb", home.iter().map(|home| home.join("platform-tools")));
         let parts = [
             (aapt2.is_some(), "aapt2", BUILD_TOOLS),
@@ -52,7 +53,8 @@ impl Sdk {
             (compiler.is_some() || args.library.is_some(), "the NDK", NDK),
             (loader.is_some(), "the OpenXR loader", LOADER),
         ];
-        let missing = parts.iter().filter(|(is_found, ..)| !is_found).map(|(_, part, remedy)| format!("\n  {part}: {remedy}"));
+        let missing =
+            parts.iter().filter(|(is_found, ..)| !is_found).map(|(_, part, remedy)| format!("\n  {part}: {remedy}"));
         match (aapt2, apksigner, framework, loader, missing.collect::<String>()) {
             (Some(aapt2), Some(apksigner), Some(framework), Some(loader), missing) if missing.is_empty() => {
                 Ok(Self { aapt2, apksigner, framework, loader, compiler, adb })

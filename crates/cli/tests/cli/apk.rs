@@ -137,7 +137,9 @@ mod with_android_tools {
     #[test]
     #[ignore = "needs aapt2 and apksigner"]
     fn an_attached_headset_gets_the_app_and_starts_it() {
-        let scratch = project("id = 'com.example.game'\nlabel = '@Tom & \"Jerry\" <3'\npermissions = ['android.permission.INTERNET']");
+        let scratch = project(
+            "id = 'com.example.game'\nlabel = '@Tom & \"Jerry\" <3'\npermissions = ['android.permission.INTERNET']",
+        );
         std::fs::create_dir_all(scratch.path("assets/_levels")).expect("room for it");
         scratch.write("assets/_levels/one.txt", "level");
         std::fs::create_dir_all(scratch.path("ANDROID_HOME/platform-tools")).expect("room for it");

@@ -188,8 +188,11 @@ impl FrameTimer {
             report
         });
         // The GPU runs one frame at a time, so this one started at its submit or at the end of the last.
-        let by_completion = |end: Instant| {
-            GpuReport { frame, start: submitted.at.max(self.last_end).min(end), end, ..Default::default() }
+        let by_completion = |end: Instant| GpuReport {
+            frame,
+            start: submitted.at.max(self.last_end).min(end),
+            end,
+            ..Default::default()
         };
         by_timestamps.or_else(|| ended.map(by_completion))
     }

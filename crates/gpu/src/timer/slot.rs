@@ -33,7 +33,11 @@ impl Slot {
             |usage| device.create_buffer(&wgpu::BufferDescriptor { label, size, usage, mapped_at_creation: false });
         Self {
             names: Vec::with_capacity(MAX_TIMED_PASSES),
-            queries: device.create_query_set(&wgpu::QuerySetDescriptor { label, ty: wgpu::QueryType::Timestamp, count }),
+            queries: device.create_query_set(&wgpu::QuerySetDescriptor {
+                label,
+                ty: wgpu::QueryType::Timestamp,
+                count,
+            }),
             resolved: buffer(Usages::QUERY_RESOLVE | Usages::COPY_SRC),
             readable: buffer(Usages::COPY_DST | Usages::MAP_READ),
             mapping: None,

@@ -9,8 +9,8 @@ use objc2::rc::Retained;
 use objc2::runtime::ProtocolObject;
 use objc2_foundation::{NSString, ns_string};
 use objc2_metal::{
-    MTLCommandBuffer, MTLCommandEncoder, MTLCompareFunction, MTLDepthStencilDescriptor, MTLDepthStencilState, MTLDevice,
-    MTLLibrary, MTLPixelFormat, MTLPrimitiveTopologyClass, MTLPrimitiveType, MTLRasterizationRateMap,
+    MTLCommandBuffer, MTLCommandEncoder, MTLCompareFunction, MTLDepthStencilDescriptor, MTLDepthStencilState,
+    MTLDevice, MTLLibrary, MTLPixelFormat, MTLPrimitiveTopologyClass, MTLPrimitiveType, MTLRasterizationRateMap,
     MTLRenderCommandEncoder, MTLRenderPipelineDescriptor, MTLRenderPipelineState, MTLStorageMode, MTLTexture,
     MTLTextureDescriptor, MTLTextureType, MTLTextureUsage, MTLViewport,
 };
@@ -58,7 +58,8 @@ impl Canvas {
     pub fn new(device: &Device, like: &Textures, size: [u32; 2]) -> Result<Self, String> {
         let eyes = like.color.arrayLength();
         let texture = |like: &Texture| {
-            allocate(device, like.pixelFormat(), size, eyes).ok_or("Metal has no memory for the picture: lower its resolution")
+            allocate(device, like.pixelFormat(), size, eyes)
+                .ok_or("Metal has no memory for the picture: lower its resolution")
         };
         let depth_state = MTLDepthStencilDescriptor::new();
         depth_state.setDepthCompareFunction(MTLCompareFunction::Always);
@@ -120,7 +121,10 @@ fn allocate(device: &Device, format: MTLPixelFormat, [width, height]: [u32; 2], 
     device.newTextureWithDescriptor(&descriptor)
 }
 
-fn pipeline(device: &Device, target: &Textures) -> Result<Retained<ProtocolObject<dyn MTLRenderPipelineState>>, String> {
+fn pipeline(
+    device: &Device,
+    target: &Textures,
+) -> Result<Retained<ProtocolObject<dyn MTLRenderPipelineState>>, String> {
     let source = NSString::from_str(include_str!("canvas.metal"));
     let library = device.newLibraryWithSource_options_error(&source, None).map_err(|error| error.to_string())?;
     // Xcode's simulator has one eye, and may lack layered passes.

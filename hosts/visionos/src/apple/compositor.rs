@@ -102,7 +102,8 @@ impl<G> Compositor<G> {
         // SAFETY: the drawable is the open frame's, and the indices are below its counts.
         let (rate_map, viewports) = autoreleasepool(|_| unsafe {
             let is_foveated = cp_drawable::rasterization_rate_map_count(drawable) > 0;
-            let viewport = |eye| cp_view_texture_map::viewport(cp_view::view_texture_map(cp_drawable::view(drawable, eye)));
+            let viewport =
+                |eye| cp_view_texture_map::viewport(cp_view::view_texture_map(cp_drawable::view(drawable, eye)));
             let viewports: Vec<_> = (0..cp_drawable::view_count(drawable)).map(viewport).collect();
             (is_foveated.then(|| cp_drawable::rasterization_rate_map(drawable, 0)), viewports)
         });
@@ -200,7 +201,8 @@ impl<G: Graphics> Layer for Compositor<G> {
         autoreleasepool(|_| {
             let canvas = match self.canvas.take().filter(|canvas| canvas.size() == size) {
                 Some(canvas) => canvas,
-                None => Canvas::new(&self.graphics.queue().device(), &destination.textures, size).map_err(HostError::Failed)?,
+                None => Canvas::new(&self.graphics.queue().device(), &destination.textures, size)
+                    .map_err(HostError::Failed)?,
             };
             self.graphics.target(self.canvas.insert(canvas).textures.clone())
         })

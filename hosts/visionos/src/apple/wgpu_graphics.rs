@@ -55,7 +55,8 @@ impl Graphics for WgpuGraphics {
         }
         let attachment = |raw| wrap(self.gpu.device(), raw).map(Attachment::new);
         let depth = Some(attachment(depth)?);
-        let target = Target { depth, passthrough, display_p3: true, can_crop, ..Target::new(attachment(color.clone())?) };
+        let target =
+            Target { depth, passthrough, display_p3: true, can_crop, ..Target::new(attachment(color.clone())?) };
         Ok(self.wrapped.insert((color, target)).1.clone())
     }
 

@@ -270,7 +270,13 @@ impl Layer for SimLayer {
         Ok(())
     }
 
-    fn present(&mut self, index: usize, pixels: Option<f32>, anchor: Option<&Anchor>, _: &Permit) -> Result<(), HostError> {
+    fn present(
+        &mut self,
+        index: usize,
+        pixels: Option<f32>,
+        anchor: Option<&Anchor>,
+        _: &Permit,
+    ) -> Result<(), HostError> {
         let mut headset = self.call("present");
         headset.step(Stage::Submitting, Stage::Submitting);
         let is_drawn = pixels.is_some();

@@ -49,8 +49,7 @@ impl Notifications {
             _ => Lifecycle::Inactive,
         });
         // SAFETY: this is `NSObject`'s initialiser.
-        let observer: Retained<Observer> =
-            unsafe { msg_send![super(Observer::alloc().set_ivars(state)), init] };
+        let observer: Retained<Observer> = unsafe { msg_send![super(Observer::alloc().set_ivars(state)), init] };
         let centre = NSNotificationCenter::defaultCenter();
         for (name, _) in changes() {
             // SAFETY: the observer has the selector, and is removed before it is released.
