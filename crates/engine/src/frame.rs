@@ -54,6 +54,7 @@ impl App {
         }
         renderer.submit(encoded, &views, frame.permit())?;
         look(Submitted { gpu: renderer.gpu(), target: frame.target(), pixels, permit: frame.permit() });
+        self.show_layers(&frame.views().clone(), &mut **frame.host_mut())?;
         frame.submitted();
         Ok(())
     }

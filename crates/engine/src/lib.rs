@@ -13,6 +13,7 @@ mod hosts;
 mod input;
 mod jobs;
 mod late;
+mod layers;
 mod options;
 mod resources;
 mod running;
@@ -38,6 +39,7 @@ pub use input::{Action, ActionId, ActionState, Button, HandPoint, Input};
 #[cfg(feature = "window")]
 pub use input::{Mouse, Switches};
 pub use late::LateInput;
+pub use layers::QuadLayers;
 pub use options::{HostChoice, Options};
 pub use resources::Resources;
 pub use running::{Running, Turn};

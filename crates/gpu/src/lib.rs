@@ -8,6 +8,7 @@ mod device;
 mod error;
 mod indirect;
 mod multiview;
+mod quad_layer;
 mod queue;
 mod readback;
 mod requirements;
@@ -17,6 +18,7 @@ mod vulkan;
 
 pub use device::Gpu;
 pub use error::GpuError;
+pub use quad_layer::QuadLayer;
 pub use queue::{QueueGuard, QueueLock};
 pub use readback::Picture;
 pub use requirements::Requirements;

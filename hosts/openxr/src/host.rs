@@ -12,7 +12,7 @@ use steadyframe_core::{
 use crate::error::describe;
 use crate::images::Lease;
 use crate::live::Watched;
-use crate::runtime::{Chain, Controls, Layer, Notice, Runtime};
+use crate::runtime::{Chain, Controls, Layer, Notice, Quad, Runtime};
 use crate::session::Session;
 use crate::timeline::Timeline;
 use crate::{Graphics, Headset, HiddenArea, Images, Swapchains};
@@ -25,10 +25,10 @@ const CLOCK_READINGS: usize = 5;
 /// The loader allows one at a time. After [`HostError::Lost`], drop this one and then make another.
 pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
     /// Dropped by hand: under the queue's lock, and before the device.
-    runtime: ManuallyDrop<R>,
-    graphics: G,
+    pub(crate) runtime: ManuallyDrop<R>,
+    pub(crate) graphics: G,
     traits: RuntimeTraits,
-    session: Session,
+    pub(crate) session: Session,
     timeline: Timeline,
     size: [u32; 2],
     color: Lease,
@@ -45,6 +45,8 @@ pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
     images: Option<Images>,
     /// Shown again by an undrawn frame, since one with no layers blanks the display.
     last_layer: Option<Layer>,
+    /// They go under the next drawn frame's picture.
+    pub(crate) quads: Vec<Quad>,
     /// The buttons as read for this frame.
     controls: Option<Controls>,
     warned_of_refusal: bool,
@@ -111,6 +113,7 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
             frame_is_open: false,
             images: None,
             last_layer: None,
+            quads: Vec::new(),
             controls: None,
             warned_of_refusal: false,
         };
@@ -184,7 +187,8 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
                 return Ok(());
             }
         }
-        self.last_layer = Some(Layer { views: drawn.views.clone(), size: scaled_size(self.size, drawn.pixels) });
+        let size = scaled_size(self.size, drawn.pixels);
+        self.last_layer = Some(Layer { views: drawn.views.clone(), size, quads: self.quads.clone() });
         Ok(())
     }
 

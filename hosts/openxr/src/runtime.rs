@@ -3,7 +3,7 @@
 //! All logic sits above it, so that tests can put a scripted runtime underneath.
 
 use openxr::{FrameState, Result, SessionState, Time};
-use steadyframe_core::{Input, Instant, Pulse, RuntimeMetrics, Side, Span, Views, system_clock};
+use steadyframe_core::{Input, Instant, Pose, Pulse, RuntimeMetrics, Side, Span, Views, system_clock};
 
 pub trait Runtime {
     fn poll_event(&mut self) -> Result<Option<Notice>>;
@@ -81,6 +81,9 @@ pub enum Notice {
 pub enum Chain {
     Color,
     Depth,
+    /// A quad layer's, in the order in which they were made.
+    #[cfg_attr(not(feature = "wgpu"), expect(dead_code))]
+    Quad(usize),
 }
 
 /// A projection layer over the images that were released last.
@@ -89,4 +92,18 @@ pub struct Layer {
     pub views: Views,
     /// The sub-image, from the top left corner.
     pub size: [u32; 2],
+    /// The layers under it, the lowest first.
+    pub quads: Vec<Quad>,
+}
+
+/// A quad layer over the image that its swapchain released last.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quad {
+    /// The index of a [`Chain::Quad`].
+    pub chain: usize,
+    /// The sub-image, from the top left corner.
+    pub pixels: [u32; 2],
+    pub pose: Pose,
+    /// In metres.
+    pub size: [f32; 2],
 }

@@ -19,8 +19,8 @@ mod watchdog;
 #[cfg(feature = "window")]
 mod window;
 
-use steadyframe_core::{Host, HostError, Instant, Span, Stats, system_clock};
-use steadyframe_gpu::{Gpu, Target};
+use steadyframe_core::{Host, HostError, Instant, Permit, Span, Stats, system_clock};
+use steadyframe_gpu::{Gpu, QuadLayer, Target};
 use steadyframe_scene::Environment;
 
 #[cfg(feature = "window")]
@@ -48,6 +48,12 @@ pub trait GpuHost: Host<Target = Target> {
     /// first frame does not wait for shaders.
     fn stand_in(&self) -> Option<Target> {
         None
+    }
+
+    /// Shows quad layers under this frame's picture, with poses in the host's space, and gives the IDs of those that it
+    /// can show. It is called between the frame's submit and its end.
+    fn show_quads(&mut self, _layers: &[QuadLayer], _permit: &Permit) -> Result<Vec<u64>, HostError> {
+        Ok(Vec::new())
     }
 
     /// The clock that times a recovery once this host is lost. A host on a virtual clock gives that.

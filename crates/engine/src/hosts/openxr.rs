@@ -3,8 +3,8 @@
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use steadyframe_core::{Event, FrameRecord, FrameTime, Span, Stop};
-use steadyframe_gpu::{Gpu, Target};
+use steadyframe_core::{Event, FrameRecord, FrameTime, HostError, Permit, Span, Stop};
+use steadyframe_gpu::{Gpu, QuadLayer, Target};
 use steadyframe_openxr::{Action, Config, OpenXrHost, Timeouts};
 
 use super::{Attempt, GpuHost};
@@ -19,6 +19,10 @@ impl GpuHost for OpenXrHost {
         let [color, depth] = self.formats();
         let target = super::stand_in(self.gpu(), self.size(), 2, color?);
         Some(if depth.is_some() { target.with_offscreen_depth(self.gpu()) } else { target })
+    }
+
+    fn show_quads(&mut self, layers: &[QuadLayer], permit: &Permit) -> Result<Vec<u64>, HostError> {
+        self.show_quads(layers, permit)
     }
 
     fn runtime(&self) -> Option<String> {

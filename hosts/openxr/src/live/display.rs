@@ -4,11 +4,11 @@ use std::ptr;
 
 use ash::vk::{self, Handle as _};
 use openxr::{self as xr, EnvironmentBlendMode as Blend, SwapchainUsageFlags as Usage, sys};
-use steadyframe_core::{HostError, View};
+use steadyframe_core::{HostError, Pose, View};
 
 use super::STEREO;
 use crate::error::{checked, unavailable};
-use crate::runtime::{Chain, Layer};
+use crate::runtime::{Chain, Layer, Quad};
 use crate::{Headset, ImageSet, Swapchains};
 
 /// A compositor takes any format that is not sRGB for linear light, which bands in 8 bits.
@@ -18,6 +18,7 @@ const DEPTH_FORMAT: vk::Format = vk::Format::D32_SFLOAT;
 pub struct Display {
     color: xr::Swapchain<xr::Vulkan>,
     depth: Option<xr::Swapchain<xr::Vulkan>>,
+    quads: Vec<xr::Swapchain<xr::Vulkan>>,
     blend: Blend,
 }
 
@@ -38,10 +39,11 @@ impl Display {
         })?;
 
         let copies = if config.readable { Usage::TRANSFER_SRC } else { Usage::EMPTY };
-        let (color, color_images) = create(session, size, *format, Usage::COLOR_ATTACHMENT | Usage::SAMPLED | copies)?;
+        let (color, color_images) =
+            create(session, Shape::stereo(size), *format, Usage::COLOR_ATTACHMENT | Usage::SAMPLED | copies)?;
         let takes_depth = instance.exts().khr_composition_layer_depth.is_some() && formats.contains(&DEPTH_FORMAT);
         let depth = (config.depth && takes_depth)
-            .then(|| create(session, size, DEPTH_FORMAT, Usage::DEPTH_STENCIL_ATTACHMENT))
+            .then(|| create(session, Shape::stereo(size), DEPTH_FORMAT, Usage::DEPTH_STENCIL_ATTACHMENT))
             .transpose()?;
         let (depth, depth_images) = depth.unzip();
         let swapchains = Swapchains {
@@ -51,14 +53,29 @@ impl Display {
             readable: config.readable,
             passthrough: blend != Blend::OPAQUE,
         };
-        Ok((Self { color, depth, blend }, swapchains))
+        Ok((Self { color, depth, quads: Vec::new(), blend }, swapchains))
+    }
+
+    #[cfg(feature = "wgpu")]
+    pub fn add_quad_chain(
+        &mut self,
+        session: &xr::Session<xr::Vulkan>,
+        size: [u32; 2],
+        levels: u32,
+    ) -> Result<ImageSet, HostError> {
+        let usage = Usage::COLOR_ATTACHMENT | Usage::SAMPLED | Usage::TRANSFER_DST;
+        let (swapchain, images) = create(session, Shape { size, layers: 1, levels }, vk::Format::R8G8B8A8_SRGB, usage)?;
+        self.quads.push(swapchain);
+        Ok(images)
     }
 
     pub fn handle(&self, chain: Chain) -> xr::Result<sys::Swapchain> {
-        match chain {
-            Chain::Color => Ok(self.color.as_raw()),
-            Chain::Depth => self.depth.as_ref().map(xr::Swapchain::as_raw).ok_or(sys::Result::ERROR_HANDLE_INVALID),
-        }
+        let swapchain = match chain {
+            Chain::Color => Some(&self.color),
+            Chain::Depth => self.depth.as_ref(),
+            Chain::Quad(index) => self.quads.get(index),
+        };
+        swapchain.map(xr::Swapchain::as_raw).ok_or(sys::Result::ERROR_HANDLE_INVALID)
     }
 
     pub fn end_frame(
@@ -81,7 +98,9 @@ impl Display {
             // SAFETY: all that the layer points to lives on the stack below, and the host holds the queue's lock.
             checked(unsafe { (session.instance().fp().end_frame)(session.as_raw(), &info) }).map(drop)
         };
-        let Some((&[left, right], size)) = layer.and_then(|layer| Some((layer.views.as_array()?, layer.size))) else {
+        let Some((&[left, right], &Layer { size, ref quads, .. })) =
+            layer.and_then(|layer| Some((layer.views.as_array()?, layer)))
+        else {
             return end(&[]);
         };
         let depths = self.depth.as_ref().map(|depth| [0, 1].map(|eye| depth_info(sub_image(depth, size, eye))));
@@ -92,15 +111,18 @@ impl Display {
         let projection = sys::CompositionLayerProjection {
             ty: sys::CompositionLayerProjection::TYPE,
             next: ptr::null(),
-            layer_flags: match self.blend {
-                Blend::ALPHA_BLEND => xr::CompositionLayerFlags::BLEND_TEXTURE_SOURCE_ALPHA,
-                _ => xr::CompositionLayerFlags::EMPTY,
+            layer_flags: match self.blend == Blend::ALPHA_BLEND || !quads.is_empty() {
+                true => xr::CompositionLayerFlags::BLEND_TEXTURE_SOURCE_ALPHA,
+                false => xr::CompositionLayerFlags::EMPTY,
             },
             space: space.as_raw(),
             view_count: 2,
             views: views.as_ptr(),
         };
-        end(&[ptr::from_ref(&projection).cast()])
+        let quads: Vec<_> =
+            quads.iter().filter_map(|quad| Some(quad_layer(quad, self.quads.get(quad.chain)?, space))).collect();
+        let below = quads.iter().map(|quad| ptr::from_ref(quad).cast());
+        end(&below.chain([ptr::from_ref(&projection).cast()]).collect::<Vec<_>>())
     }
 }
 
@@ -127,9 +149,21 @@ fn choose_blend(offered: &[Blend], passthrough: bool) -> Blend {
     *wanted.iter().find(|mode| offered.contains(mode)).or(offered.first()).unwrap_or(&Blend::OPAQUE)
 }
 
+struct Shape {
+    size: [u32; 2],
+    layers: u32,
+    levels: u32,
+}
+
+impl Shape {
+    fn stereo(size: [u32; 2]) -> Self {
+        Self { size, layers: 2, levels: 1 }
+    }
+}
+
 fn create(
     session: &xr::Session<xr::Vulkan>,
-    [width, height]: [u32; 2],
+    Shape { size: [width, height], layers, levels }: Shape,
     format: vk::Format,
     usage_flags: Usage,
 ) -> Result<(xr::Swapchain<xr::Vulkan>, ImageSet), HostError> {
@@ -141,8 +175,8 @@ fn create(
         width,
         height,
         face_count: 1,
-        array_size: 2,
-        mip_count: 1,
+        array_size: layers,
+        mip_count: levels,
     };
     let swapchain = session.create_swapchain(&info).map_err(unavailable("xrCreateSwapchain"))?;
     let images = swapchain.enumerate_images().map_err(unavailable("xrEnumerateSwapchainImages"))?;
@@ -173,16 +207,33 @@ fn projection_view(
     sub_image: sys::SwapchainSubImage,
     depth: *const sys::CompositionLayerDepthInfoKHR,
 ) -> sys::CompositionLayerProjectionView {
-    let [x, y, z] = pose.position;
-    let position = xr::Vector3f { x, y, z };
-    let [x, y, z, w] = pose.orientation;
     sys::CompositionLayerProjectionView {
         ty: sys::CompositionLayerProjectionView::TYPE,
         next: depth.cast(),
-        pose: xr::Posef { position, orientation: xr::Quaternionf { x, y, z, w } },
+        pose: xr_pose(pose),
         fov: xr::Fovf { angle_left: fov.left, angle_right: fov.right, angle_up: fov.up, angle_down: fov.down },
         sub_image,
     }
+}
+
+fn quad_layer(quad: &Quad, swapchain: &xr::Swapchain<xr::Vulkan>, space: &xr::Space) -> sys::CompositionLayerQuad {
+    sys::CompositionLayerQuad {
+        ty: sys::CompositionLayerQuad::TYPE,
+        next: ptr::null(),
+        layer_flags: xr::CompositionLayerFlags::BLEND_TEXTURE_SOURCE_ALPHA,
+        space: space.as_raw(),
+        eye_visibility: xr::EyeVisibility::BOTH,
+        sub_image: sub_image(swapchain, quad.pixels, 0),
+        pose: xr_pose(quad.pose),
+        size: xr::Extent2Df { width: quad.size[0], height: quad.size[1] },
+    }
+}
+
+fn xr_pose(pose: Pose) -> xr::Posef {
+    let [x, y, z] = pose.position;
+    let position = xr::Vector3f { x, y, z };
+    let [x, y, z, w] = pose.orientation;
+    xr::Posef { position, orientation: xr::Quaternionf { x, y, z, w } }
 }
 
 #[cfg(test)]

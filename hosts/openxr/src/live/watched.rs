@@ -67,6 +67,14 @@ impl Watched {
         self.ask(name, move |live| live.request_refresh_rate(hz)).map_err(|code| failure(name, code))?
     }
 
+    /// Makes the next [`Chain::Quad`]. The caller holds the queue's lock.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn add_quad_chain(&self, size: [u32; 2], levels: u32) -> Result<crate::ImageSet, HostError> {
+        let name = "xrCreateSwapchain";
+        let add = move |live: &mut Live| live.display.add_quad_chain(&live.session, size, levels);
+        self.ask(name, add).map_err(|code| failure(name, code))?
+    }
+
     fn ask<T: Send + 'static>(&self, name: &str, call: impl FnOnce(&mut Live) -> T + Send + 'static) -> xr::Result<T> {
         let live = self.live.value.clone().ok_or(NO_ANSWER)?;
         let call = move || call(&mut live.lock().unwrap_or_else(PoisonError::into_inner));

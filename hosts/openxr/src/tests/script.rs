@@ -266,9 +266,9 @@ impl Runtime for Scripted {
 
     fn acquire_image(&mut self, chain: Chain) -> Result<u32> {
         let mut script = self.call(Call::Acquire(chain))?;
-        let (image, released) = script.images[chain as usize];
+        let (image, released) = script.images[usize::from(chain == Chain::Depth)];
         script.require(image == Image::Free, "one image is held at a time");
-        script.images[chain as usize].0 = Image::Acquired;
+        script.images[usize::from(chain == Chain::Depth)].0 = Image::Acquired;
         Ok(released % IMAGES as u32)
     }
 
@@ -277,16 +277,16 @@ impl Runtime for Scripted {
             Err(Code::TIMEOUT_EXPIRED) => return Ok(false),
             other => other?,
         };
-        let image = std::mem::replace(&mut script.images[chain as usize].0, Image::Ready);
+        let image = std::mem::replace(&mut script.images[usize::from(chain == Chain::Depth)].0, Image::Ready);
         script.require(image == Image::Acquired, "an acquired image is waited for once");
         Ok(true)
     }
 
     fn release_image(&mut self, chain: Chain) -> Result<()> {
         let mut script = self.call(Call::Release(chain))?;
-        let (image, released) = script.images[chain as usize];
+        let (image, released) = script.images[usize::from(chain == Chain::Depth)];
         script.require(image == Image::Ready, "an image is ready before its release");
-        script.images[chain as usize] = (Image::Free, released + 1);
+        script.images[usize::from(chain == Chain::Depth)] = (Image::Free, released + 1);
         Ok(())
     }
 

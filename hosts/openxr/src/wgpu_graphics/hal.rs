@@ -135,6 +135,7 @@ pub unsafe fn wrap(
     };
     usage.set(Uses::RESOURCE, descriptor.usage.contains(Usages::TEXTURE_BINDING));
     usage.set(Uses::COPY_SRC, descriptor.usage.contains(Usages::COPY_SRC));
+    usage.set(Uses::COPY_DST, descriptor.usage.contains(Usages::COPY_DST));
     let hal_descriptor = hal::TextureDescriptor {
         label: descriptor.label,
         size: descriptor.size,

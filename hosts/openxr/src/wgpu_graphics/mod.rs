@@ -2,6 +2,7 @@
 
 #[cfg_attr(not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")), path = "no_hal.rs")]
 mod hal;
+mod quads;
 
 use std::sync::Arc;
 
@@ -27,7 +28,16 @@ impl OpenXrHost {
             let (gpu, device) = hal::open(&headset, &requirements)?;
             Ok((headset, gpu, Handles(device)))
         })?;
-        let graphics = WgpuGraphics { gpu, device, color: vec![], depth: vec![], passthrough: false, mask: None };
+        let graphics = WgpuGraphics {
+            gpu,
+            device,
+            color: vec![],
+            depth: vec![],
+            passthrough: false,
+            mask: None,
+            quad_swapchains: Default::default(),
+            has_underlay: false,
+        };
         Self::with_graphics(headset, graphics)
     }
 
@@ -50,6 +60,8 @@ pub struct WgpuGraphics {
     depth: Vec<Attachment>,
     passthrough: bool,
     mask: Option<Arc<VisibilityMask>>,
+    quad_swapchains: quads::Swapchains,
+    has_underlay: bool,
 }
 
 #[allow(unsafe_code)]
@@ -98,6 +110,7 @@ unsafe impl Graphics for WgpuGraphics {
         Target {
             depth: images.depth.map(|index| self.depth[index].clone()),
             passthrough: self.passthrough,
+            has_underlay: self.has_underlay,
             mask: self.mask.clone(),
             ..Target::new(self.color[images.color].clone())
         }
@@ -143,6 +156,7 @@ unsafe impl Graphics for WgpuGraphics {
         for image in self.color.drain(..).chain(self.depth.drain(..)) {
             image.texture().destroy();
         }
+        self.quad_swapchains.destroy_textures();
         // The wait also frees the views. A device that fails it is lost, and runs no more work.
         let _ = self.gpu.wait_idle();
     }
