@@ -29,4 +29,8 @@ pub use steadyframe_splats as splats;
 /// What most apps need.
 pub mod prelude {
     pub use steadyframe_engine::prelude::*;
+    #[cfg(any(feature = "panels", feature = "text"))]
+    pub use steadyframe_kit::Place;
+    #[cfg(feature = "text")]
+    pub use steadyframe_kit::{Align, Font, Text};
 }

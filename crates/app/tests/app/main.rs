@@ -10,4 +10,6 @@ mod rig;
 #[cfg(feature = "scripts")]
 mod scripts;
 mod streaming;
+#[cfg(feature = "text")]
+mod text;
 mod timeline;

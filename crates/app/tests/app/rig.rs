@@ -269,6 +269,20 @@ impl Rig {
         self.display().lifecycle = Lifecycle::Active;
     }
 
+    /// Loses the host, and lets the app recover on a new device.
+    #[cfg(any(feature = "panels", feature = "text"))]
+    pub fn replace_device(&mut self) {
+        self.display().opens_devices = true;
+        self.display().is_down = true;
+        self.until(|app| app.gpu().is_none());
+        self.display().is_down = false;
+    }
+
+    #[cfg(feature = "text")]
+    pub fn target(&mut self) -> &mut Target {
+        &mut self.running.host().expect("there is a host").target
+    }
+
     /// What the host was last given.
     pub fn picture(&mut self) -> Picture {
         let host = self.running.host().expect("there is a host");
