@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytemuck::cast_slice;
-use glam::Vec3;
 use slab::Slab;
 use steadyframe_scene::AssetId;
 use wgpu::BufferUsages;
@@ -45,7 +44,7 @@ struct Key {
     mesh: AssetId,
     /// Plain materials have their values in a table, and so share a draw.
     material: Option<AssetId>,
-    /// A blended instance is drawn alone, in its turn.
+    /// A see-through instance is drawn alone, in its turn.
     record: Option<u32>,
 }
 
@@ -61,10 +60,10 @@ struct Batch {
 }
 
 pub struct Batches {
-    /// One for each batch: the opaque ones by pipeline and mesh, then one for each blended instance.
+    /// One for each batch: the opaque ones by pipeline and mesh, then one for each see-through instance.
     pub parts: Vec<Part>,
-    /// The record of each blended batch, and the middle of its box in the world.
-    pub blended: Vec<(u32, Vec3)>,
+    /// The record of each see-through batch.
+    pub see_through: Vec<u32>,
     /// The records that the cull visits.
     pub instance_count: u32,
     pub is_direct: bool,
@@ -120,7 +119,7 @@ impl Batches {
         let counts = storage("cull counts", BufferUsages::COPY_SRC);
         Self {
             parts: Vec::new(),
-            blended: Vec::new(),
+            see_through: Vec::new(),
             instance_count: 0,
             is_direct: false,
             cull_group: buffers.group(device, &layouts.cull, &counts),
@@ -142,7 +141,7 @@ impl Batches {
     pub fn join(&mut self, part: &Part, record: u32) -> u32 {
         let Part { flags, order: (mesh, material), .. } = *part;
         let material = Some(material).filter(|_| !flags.contains(Flags::PLAIN));
-        let key = Key { flags, mesh, material, record: Some(record).filter(|_| flags.contains(Flags::BLEND)) };
+        let key = Key { flags, mesh, material, record: Some(record).filter(|_| flags.is_see_through()) };
         let id = *self.ids.entry(key).or_insert_with(|| {
             self.is_sorted = false;
             self.batches.insert(Batch { key, part: part.clone(), members: 0, chosen: 0, first: 0 }) as u32
@@ -172,17 +171,13 @@ impl Batches {
         *chosen = chosen.saturating_add_signed(change);
     }
 
-    /// Brings `parts` and `blended` up to date.
+    /// Brings `parts` and `see_through` up to date.
     pub fn sort(&mut self) {
         if !std::mem::replace(&mut self.is_sorted, true) {
             self.order = self.ids.values().copied().collect();
             self.parts = self.order.iter().map(|&id| self.batches[id as usize].part.clone()).collect();
-            self.blended = self.ids.keys().filter_map(|key| Some((key.record?, Vec3::ZERO))).collect();
+            self.see_through = self.ids.keys().filter_map(|key| key.record).collect();
         }
-    }
-
-    pub fn place_blended(&mut self, center_of: impl Fn(u32) -> Vec3) {
-        self.blended.iter_mut().for_each(|(record, center)| *center = center_of(*record));
     }
 
     /// Gives each batch its room in the lists, if any has gained or lost a member. That costs far less for a batch than
@@ -250,7 +245,7 @@ impl Batches {
     }
 
     pub fn opaque_count(&self) -> usize {
-        self.parts.len() - self.blended.len()
+        self.parts.len() - self.see_through.len()
     }
 
     pub fn empty_lists(&self, encoder: &mut wgpu::CommandEncoder) {
@@ -262,14 +257,6 @@ impl Batches {
         }
     }
 
-    /// The blended batches from the farthest to the nearest.
-    pub fn back_to_front(&self, eye: Vec3) -> Vec<usize> {
-        let distances = self.blended.iter().map(|(_, center)| center.distance_squared(eye));
-        let mut order: Vec<_> = distances.zip(self.opaque_count()..).collect();
-        order.sort_by(|a, b| b.0.total_cmp(&a.0));
-        order.into_iter().map(|(_, batch)| batch).collect()
-    }
-
     /// Draws `batches` of a list, and sets only what changes from one to the next. Without `materials`, only cut-outs
     /// get their own.
     pub fn draw(
@@ -278,11 +265,23 @@ impl Batches {
         list: usize,
         batches: impl Iterator<Item = usize>,
         materials: bool,
+        set_pipeline: impl FnMut(&mut wgpu::RenderPass<'_>, Flags),
+    ) {
+        self.draw_with(pass, list, batches.map(|batch| (batch, Flags::empty())), materials, set_pipeline);
+    }
+
+    /// Like [`Batches::draw`], where each draw adds flags of its own to its batch's.
+    pub fn draw_with(
+        &self,
+        pass: &mut wgpu::RenderPass<'_>,
+        list: usize,
+        draws: impl Iterator<Item = (usize, Flags)>,
+        materials: bool,
         mut set_pipeline: impl FnMut(&mut wgpu::RenderPass<'_>, Flags),
     ) {
         pass.set_vertex_buffer(0, self.buffers.listed.slice(..));
-        let mut last = None::<&Part>;
-        for id in batches.map(|batch| self.order[batch]) {
+        let (mut last, mut last_flags) = (None::<&Part>, None);
+        for (id, added) in draws.map(|(batch, added)| (self.order[batch], added)) {
             let Batch { part, chosen, first, .. } = &self.batches[id as usize];
             if self.is_direct && *chosen == 0 {
                 continue;
@@ -290,28 +289,21 @@ impl Batches {
             if last.is_none_or(|last| last.mesh != part.mesh) {
                 part.mesh.bind(pass);
             }
-            if last.is_none() || materials || part.flags.contains(Flags::MASK) {
+            let is_new_pipeline = last_flags.replace(part.flags | added) != Some(part.flags | added);
+            if is_new_pipeline {
+                set_pipeline(pass, part.flags | added);
+            }
+            if is_new_pipeline || materials || part.flags.contains(Flags::MASK) {
                 // wgpu skips a group that is bound already.
                 pass.set_bind_group(1, &part.material, &[]);
             }
-            let draw = |pass: &mut wgpu::RenderPass<'_>| {
-                if self.is_direct {
-                    let first = list as u32 * self.list_room + first;
-                    pass.draw_indexed(0..part.mesh.index_count(), 0, first..first + chosen);
-                } else {
-                    let index = list as u64 * u64::from(self.list_length) + u64::from(id);
-                    pass.draw_indexed_indirect(&self.buffers.draws, index * DRAW_BYTES);
-                }
-            };
-            let has_two_layers = materials && part.flags.has_two_layers();
-            if has_two_layers {
-                set_pipeline(pass, part.flags | Flags::BACK_FACES);
-                draw(pass);
+            if self.is_direct {
+                let first = list as u32 * self.list_room + first;
+                pass.draw_indexed(0..part.mesh.index_count(), 0, first..first + chosen);
+            } else {
+                let index = list as u64 * u64::from(self.list_length) + u64::from(id);
+                pass.draw_indexed_indirect(&self.buffers.draws, index * DRAW_BYTES);
             }
-            if has_two_layers || last.is_none_or(|last| last.flags != part.flags) {
-                set_pipeline(pass, part.flags);
-            }
-            draw(pass);
             last = Some(part);
         }
     }

@@ -3,6 +3,8 @@
 use wgpu::{BindingType, BufferBindingType, SamplerBindingType, ShaderStages, TextureSampleType, TextureViewDimension};
 
 use crate::make;
+use crate::material_flags::{NARROW_SLOTS, WIDE_SLOTS};
+use crate::variant::Flags;
 
 pub const COLOR: BindingType = BindingType::Texture {
     sample_type: TextureSampleType::Float { filterable: true },
@@ -28,6 +30,7 @@ pub const fn depth_texture(multisampled: bool) -> BindingType {
 pub struct Layouts {
     pub camera: wgpu::BindGroupLayout,
     pub material: wgpu::BindGroupLayout,
+    wide_material: wgpu::BindGroupLayout,
     pub lighting: wgpu::BindGroupLayout,
     pub morph: wgpu::BindGroupLayout,
     pub cull: wgpu::BindGroupLayout,
@@ -48,7 +51,9 @@ impl Layouts {
         let cube = texture(TextureSampleType::Float { filterable: true }, TextureViewDimension::Cube);
         let shadows = texture(TextureSampleType::Depth, TextureViewDimension::D2Array);
         let compare = BindingType::Sampler(SamplerBindingType::Comparison);
-        let material = [&[uniform], [[COLOR, FILTER]; 5].as_flattened()].concat();
+        let layers = texture(TextureSampleType::Float { filterable: true }, TextureViewDimension::D2Array);
+        let material = [&[uniform], [[COLOR, FILTER]; NARROW_SLOTS].as_flattened()].concat();
+        let wide_material = [&[uniform], [[COLOR, FILTER]; WIDE_SLOTS].as_flattened(), &[layers, FILTER]].concat();
         let (drawing, compute) = (ShaderStages::VERTEX_FRAGMENT, ShaderStages::COMPUTE);
         // The cull has no bindings to spare, so joints and material values are visible only where they are read.
         let camera = [uniform, window, read, read].map(|binding| (drawing | compute, binding));
@@ -56,7 +61,13 @@ impl Layouts {
         Self {
             camera: make::layout_by_stage(device, "camera", camera),
             material: make::layout(device, "material", ShaderStages::FRAGMENT, &material),
-            lighting: make::layout(device, "lighting", ShaderStages::FRAGMENT, &[shadows, compare, cube, cube, FILTER]),
+            wide_material: make::layout(device, "wide material", ShaderStages::FRAGMENT, &wide_material),
+            lighting: make::layout(
+                device,
+                "lighting",
+                ShaderStages::FRAGMENT,
+                &[shadows, compare, cube, cube, FILTER, layers],
+            ),
             morph: make::layout(device, "morph", ShaderStages::VERTEX, &[read]),
             cull: make::layout(device, "cull", compute, &[WRITTEN_BUFFER; 4]),
             occluders: make::layout(device, "occluders", compute, &[read]),
@@ -71,7 +82,33 @@ impl Layouts {
         }
     }
 
+    pub fn material_for(&self, flags: Flags) -> &wgpu::BindGroupLayout {
+        if flags.contains(Flags::WIDE) { &self.wide_material } else { &self.material }
+    }
+
     pub fn bilinear(&self) -> wgpu::BindingResource<'_> {
         wgpu::BindingResource::Sampler(&self.linear_sampler)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use steadyframe_gpu::Gpu;
+
+    use super::*;
+
+    #[test]
+    fn a_material_with_every_map_fits_sixteen_textures_and_samplers() {
+        let requirements = crate::Renderer::requirements();
+        let limits = requirements.limits.clone();
+        assert_eq!([limits.max_sampled_textures_per_shader_stage, limits.max_samplers_per_shader_stage], [16; 2]);
+        let least = wgpu::DeviceDescriptor { required_limits: limits, ..Default::default() };
+        let gpu = Gpu::headless(&requirements).unwrap();
+        let (device, _queue) = pollster::block_on(gpu.adapter().request_device(&least)).unwrap();
+        let errors = device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let layouts = Layouts::new(&device);
+        let groups = [&layouts.camera, layouts.material_for(Flags::WIDE), &layouts.lighting, &layouts.morph];
+        make::pipeline_layout(&device, &groups.map(Some));
+        assert_eq!(pollster::block_on(errors.pop()).map(|error| error.to_string()), None);
     }
 }

@@ -37,6 +37,7 @@ mod graph;
 mod layouts;
 mod lighting;
 mod make;
+mod material_flags;
 mod mirror;
 mod occlusion;
 mod passes;
@@ -58,8 +59,8 @@ pub use error::RenderError;
 pub use graph::AttachmentUse;
 pub use pick::{Hit, MAX_PICKS, PendingPick};
 pub use renderer::{Encoded, Renderer, Stats};
-pub use settings::{AntiAliasing, Draws, Look, Occlusion, Settings, Sky, Sun, ToneMap};
+pub use settings::{AntiAliasing, Draws, Glass, Look, Occlusion, Settings, Sky, Sun, ToneMap};
 
 /// The names that the built-in passes are timed under, for a trace's columns.
-pub const PASS_NAMES: [&str; 9] =
-    ["cull", "shadows", "forward", "depth_pyramid", "transparency", "taa", "look", "depth", "load"];
+pub const PASS_NAMES: [&str; 10] =
+    ["cull", "shadows", "forward", "depth_pyramid", "transparency", "taa", "look", "depth", "load", "behind_glass"];

@@ -47,6 +47,8 @@ pub struct Lighting {
     no_shadow_map: wgpu::TextureView,
     shadow_sampler: wgpu::Sampler,
     no_environment: wgpu::TextureView,
+    behind_glass: Option<wgpu::TextureView>,
+    nothing_behind: wgpu::TextureView,
     group: Option<wgpu::BindGroup>,
 }
 
@@ -66,6 +68,8 @@ impl Lighting {
             no_shadow_map: make::view_as(&device.create_texture(&unlit), TextureViewDimension::D2Array),
             shadow_sampler: device.create_sampler(&wgpu::SamplerDescriptor { compare, ..make::linear_sampler() }),
             no_environment: make::view_as(&device.create_texture(&black), TextureViewDimension::Cube),
+            behind_glass: None,
+            nothing_behind: make::view_as(&device.create_texture(&black), TextureViewDimension::D2Array),
             group: None,
         }
     }
@@ -147,6 +151,11 @@ impl Lighting {
         self.group = None;
     }
 
+    pub fn set_behind_glass(&mut self, copy: Option<&wgpu::Texture>) {
+        self.behind_glass = copy.map(|copy| make::view_as(copy, TextureViewDimension::D2Array));
+        self.group = None;
+    }
+
     /// With `count` cascades. Each is a cube around the head, so turning does not change it, and it moves by whole
     /// texels.
     pub fn write_sun(uniform: &mut FrameUniform, sun: &Sun, count: u32, scene: &Scene, head: Vec3) {
@@ -186,6 +195,7 @@ impl Lighting {
             BindingResource::TextureView(new),
             BindingResource::TextureView(old),
             BindingResource::Sampler(&self.layouts.linear_sampler),
+            BindingResource::TextureView(self.behind_glass.as_ref().unwrap_or(&self.nothing_behind)),
         ];
         self.group.get_or_insert_with(|| make::group(&self.device, &self.layouts.lighting, bindings)).clone()
     }

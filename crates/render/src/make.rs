@@ -57,6 +57,18 @@ pub fn view_as(texture: &wgpu::Texture, dimension: TextureViewDimension) -> wgpu
     texture.create_view(&wgpu::TextureViewDescriptor { dimension: Some(dimension), ..Default::default() })
 }
 
+/// One mip level of one layer.
+pub fn level_view(texture: &wgpu::Texture, layer: u32, level: u32) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(TextureViewDimension::D2),
+        base_array_layer: layer,
+        array_layer_count: Some(1),
+        base_mip_level: level,
+        mip_level_count: Some(1),
+        ..Default::default()
+    })
+}
+
 pub fn linear_sampler() -> wgpu::SamplerDescriptor<'static> {
     wgpu::SamplerDescriptor {
         mag_filter: wgpu::FilterMode::Linear,

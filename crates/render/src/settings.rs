@@ -23,6 +23,8 @@ pub struct Settings {
     pub detail_error: f32,
     /// How the GPU is told what to draw.
     pub draws: Draws,
+    /// Whether glass bends and blurs what is behind it.
+    pub glass: Glass,
     /// How light becomes the colours that are shown.
     pub look: Look,
     /// The linear colour where nothing is drawn, unless there is a sky or the real world shows through.
@@ -49,6 +51,7 @@ impl Default for Settings {
             occlusion: Occlusion::default(),
             detail_error: 1.0,
             draws: Draws::default(),
+            glass: Glass::default(),
             look: Look::default(),
             background: Vec3::new(0.010, 0.013, 0.022),
             sky: None,
@@ -106,6 +109,18 @@ pub enum Draws {
     Indirect,
     /// Each draw covers all its instances, and the vertex shader drops the culled ones.
     Direct,
+}
+
+/// How thick or rough glass is drawn. Thin, smooth glass is always blended, which is exact for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Glass {
+    /// Blended on a tiled GPU, and refracted on others.
+    #[default]
+    Auto,
+    /// It tints and dims what is behind it, with no pass or texture of its own.
+    Blended,
+    /// It also bends and blurs that, from a copy of the scene. On a tiled GPU the copy sends MSAA's samples to memory.
+    Refracted,
 }
 
 /// A directional light with shadows.

@@ -13,7 +13,7 @@ use crate::passes::{self, Route};
 use crate::pipelines::Key;
 use crate::regions::Layout;
 use crate::variant::{Attachments, DEPTH_COLOR_FORMAT, DEPTH_FORMAT, Flags, MOTION_FORMAT, Style};
-use crate::{Access, Occlusion, Settings};
+use crate::{Access, Glass, Occlusion, Settings};
 
 /// What the targets of a host have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +99,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// `lighting` has `SUN` and `LIGHTS` where the shaders need them.
+    /// `lighting` has `SUN` and `LIGHTS` where the shaders need them, and `BENDS` if there is such glass.
     pub fn new(
         abilities: &mut Abilities,
         settings: &Settings,
@@ -117,7 +117,10 @@ impl Setup {
             if is_tiled && settings.occlusion == Occlusion::Auto { Occlusion::Off } else { settings.occlusion };
         let samples_depth =
             occlusion != Occlusion::Off || reads.contains(Access::ReadDepth) || (target.has_depth && !is_tiled);
-        let has_arrays = abilities.multisampled_arrays && (abilities.samples_multisampled_layers || !samples_depth);
+        let refracts = settings.glass == Glass::Refracted || (settings.glass == Glass::Auto && !is_tiled);
+        let has_behind = refracts && lighting.contains(Flags::BENDS);
+        let reads_samples = samples_depth || has_behind;
+        let has_arrays = abilities.multisampled_arrays && (abilities.samples_multisampled_layers || !reads_samples);
         let has_layers = target.eyes == 2 && (samples == 1 || has_arrays);
         let attachments = Attachments {
             format: target.format,
@@ -126,7 +129,7 @@ impl Setup {
             motion: is_temporal || reads.contains(Access::ReadMotion),
             depth_as_color: is_tiled && samples > 1 && target.has_depth && !reads.contains(Access::ReadDepth),
         };
-        let shading = lighting
+        let shading = (lighting - Flags::BENDS)
             | Flags::of_tone_map(settings.look.tone_map)
             | Flags::JITTERED.when(is_temporal)
             | Flags::DISPLAY_P3.when(target.display_p3);
@@ -135,7 +138,7 @@ impl Setup {
         Self {
             target,
             layout: Layout::new(target.size, views, settings.foveation),
-            style: Style { attachments, shading },
+            style: Style { attachments, shading, refracts, has_behind },
             is_tiled,
             is_temporal,
             reaches_target: samples == 1 || resolves_into_layers,

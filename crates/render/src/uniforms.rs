@@ -68,6 +68,20 @@ pub struct LightUniform {
     pub cone_scale_and_offset: Vec4,
 }
 
+/// The most times that a frame copies the scene, and so the layers of refracting glass that show each other. Each costs
+/// a pass and a copy of its bounds.
+pub const MAX_GLASS_COPIES: usize = 3;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct BehindUniform {
+    pub bounds: [[Vec4; 2]; MAX_GLASS_COPIES],
+    pub picture: Vec2,
+    pub extent: Vec2,
+    pub last_level: f32,
+    padding: Vec3,
+}
+
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct FrameUniform {
@@ -75,6 +89,7 @@ pub struct FrameUniform {
     pub cascades: [CascadeUniform; 2],
     pub irradiance: [Vec4; 9],
     pub background: Vec4,
+    pub glass: BehindUniform,
     pub environment: EnvironmentUniform,
     pub fading_environment: EnvironmentUniform,
     pub sky: SkyUniform,

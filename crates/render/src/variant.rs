@@ -2,10 +2,10 @@
 
 use std::num::NonZeroU32;
 
-use glam::Affine2;
 use steadyframe_scene::{AlphaMode, Material, Mesh, Topology};
 use wgpu::{ColorWrites, TextureFormat};
 
+use crate::material_flags::slotted;
 use crate::{ToneMap, make};
 
 /// Reverse-Z in floats is precise at any distance, so the format never has to follow the scene.
@@ -52,9 +52,48 @@ bitflags::bitflags! {
         const DOUBLE_SIDED = 1 << 23;
         // It has no maps, so its values are in each instance's record, and other such materials share its draw.
         const PLAIN = 1 << 41;
-        // These two sort last, so that what discards is drawn after what does not.
+        // The optional parts of its material.
+        const SPECULAR = 1 << 64;
+        const VOLUME = 1 << 65;
+        const DISPERSION = 1 << 66;
+        const CLEARCOAT = 1 << 67;
+        const SHEEN = 1 << 68;
+        const IRIDESCENCE = 1 << 69;
+        const ANISOTROPY = 1 << 70;
+        const DIFFUSE_TRANSMISSION = 1 << 71;
+        const SPECULAR_MAP = 1 << 72;
+        const SPECULAR_COLOR_MAP = 1 << 73;
+        const TRANSMISSION_MAP = 1 << 74;
+        const THICKNESS_MAP = 1 << 75;
+        const CLEARCOAT_MAP = 1 << 76;
+        const CLEARCOAT_ROUGHNESS_MAP = 1 << 77;
+        const CLEARCOAT_NORMAL_MAP = 1 << 78;
+        const SHEEN_COLOR_MAP = 1 << 79;
+        const SHEEN_ROUGHNESS_MAP = 1 << 80;
+        const IRIDESCENCE_MAP = 1 << 81;
+        const IRIDESCENCE_THICKNESS_MAP = 1 << 82;
+        const ANISOTROPY_MAP = 1 << 83;
+        const DIFFUSE_TRANSMISSION_MAP = 1 << 84;
+        const DIFFUSE_TRANSMISSION_COLOR_MAP = 1 << 85;
+        const HEIGHT_MAP = 1 << 86;
+        const READS_SCALE = 1 << 87;
+        // It has over five maps, and so the wide layout; or over ten, and so some in layers.
+        const WIDE = 1 << 88;
+        const MAP_LAYERS = 1 << 89;
+        // It is see-through, but may be opaque in places.
+        const HAS_SOLID = 1 << 90;
+        // It is glass that bends or blurs light, which blending cannot show.
+        const BENDS = 1 << 91;
+        // One of the draws of a see-through part. `Flags::draws` explains them.
+        const SOLID = 1 << 92;
+        const HUE = 1 << 93;
+        const REFRACTION = 1 << 94;
+        // A level below the top, in the copy of what is behind glass.
+        const MIP_LEVEL = 1 << 95;
+        // These sort last: what discards is drawn after what does not, and what is see-through after both.
         const MASK = 1 << 120;
         const BLEND = 1 << 121;
+        const TRANSMISSION = 1 << 122;
         // What the settings ask for.
         const MULTIVIEW = 1 << 24;
         const MOTION = 1 << 25;
@@ -81,7 +120,7 @@ impl Flags {
     pub const UNLIT_SHADING: Self = Self::DISPLAY_P3.union(Self::JITTERED);
     /// What turns light into the colour that is shown.
     pub const LOOK: Self = Self::NEUTRAL.union(Self::FILMIC).union(Self::DISPLAY_P3);
-    const GEOMETRY: Self = Self::from_bits_retain(Self::LIT.bits() - 1).union(Self::DOUBLE_SIDED);
+    const GEOMETRY: Self = Self::from_bits_retain(Self::LIT.bits() - 1).union(Self::DOUBLE_SIDED).union(Self::WIDE);
     const ALPHA: Self =
         Self::BASE_MAP.union(Self::READS_UV0).union(Self::READS_UV1).union(Self::READS_COLORS).union(Self::UV_MAPPING);
 
@@ -103,27 +142,24 @@ impl Flags {
     pub fn of_part(mesh: &Mesh, material: &Material) -> Self {
         let has = Self::of_mesh(mesh);
         let is_lit = !material.unlit && has.contains(Self::HAS_NORMALS);
-        let [base, rough, normal, occlusion, emissive] = material.maps();
-        let lit_maps = [rough, normal, occlusion, emissive].map(|map| map.filter(|_| is_lit));
-        let maps = || lit_maps.into_iter().chain([base]).flatten();
-        // Exporters pack occlusion with roughness and metallic, and then one fetch gives all three.
-        let occlusion_flag = if occlusion == rough { Self::PACKED_OCCLUSION } else { Self::OCCLUSION_MAP };
-        let shading = Self::LIT
-            | Self::ROUGH_MAP.when(rough.is_some())
-            | Self::NORMAL_MAP.when(normal.is_some())
-            | Self::READS_TANGENTS.when(normal.is_some() && has.contains(Self::HAS_TANGENTS))
-            | occlusion_flag.when(occlusion.is_some())
-            | Self::EMISSIVE_MAP.when(emissive.is_some());
-        has | shading.when(is_lit)
-            | Self::BASE_MAP.when(base.is_some())
-            | Self::READS_UV0.when(has.contains(Self::HAS_UV0) && maps().next().is_some())
-            | Self::READS_UV1.when(has.contains(Self::HAS_UV1) && maps().any(|map| map.uv_set != 0))
+        let all = Self::of_material(material);
+        let read = if is_lit { all | Self::LIT } else { all & (Self::BASE_MAP | Self::UV_MAPPING | Self::WIDE) };
+        let needs_tangents = read.intersects(Self::NORMAL_MAP | Self::CLEARCOAT_NORMAL_MAP | Self::ANISOTROPY);
+        // Most materials have no maps, and then their list is not walked again.
+        let maps = || (!all.is_empty()).then(|| slotted(material)).into_iter().flatten();
+        let maps = || maps().filter(|slotted| read.contains(slotted.flag));
+        let reads_uvs = needs_tangents || maps().next().is_some();
+        let flags = has
+            | read
+            | Self::READS_TANGENTS.when(has.contains(Self::HAS_TANGENTS) && needs_tangents)
+            | Self::READS_UV0.when(has.contains(Self::HAS_UV0) && reads_uvs)
+            | Self::READS_UV1.when(has.contains(Self::HAS_UV1) && maps().any(|slotted| slotted.map.uv_set != 0))
             | Self::READS_COLORS.when(has.contains(Self::HAS_COLORS))
-            | Self::UV_MAPPING.when(maps().any(|map| map.uv_set != 0 || map.transform != Affine2::IDENTITY))
             | Self::DOUBLE_SIDED.when(material.double_sided && mesh.topology == Topology::Triangles)
             | Self::MASK.when(matches!(material.alpha_mode, AlphaMode::Mask { .. }))
             | Self::BLEND.when(material.alpha_mode == AlphaMode::Blend)
-            | Self::PLAIN.when(material.alpha_mode == AlphaMode::Opaque && maps().next().is_none())
+            | Self::PLAIN.when(material.alpha_mode == AlphaMode::Opaque && all.is_empty());
+        flags.with_translucency(material)
     }
 
     /// The table of plain materials holds only the full mesh's, so a level of detail with another is never plain.
@@ -145,20 +181,8 @@ impl Flags {
         self & (Self::GEOMETRY | (Self::MASK | Self::ALPHA).when(self.contains(Self::MASK)))
     }
 
-    /// Whether its back faces are drawn before its front faces, so that a closed glass blends in the right order.
-    pub fn has_two_layers(self) -> bool {
-        self.contains(Self::BLEND | Self::DOUBLE_SIDED)
-    }
-
-    pub fn cull_mode(self) -> Option<wgpu::Face> {
-        if self.contains(Self::BACK_FACES) {
-            return Some(wgpu::Face::Front);
-        }
-        (self.has_two_layers() || !self.contains(Self::DOUBLE_SIDED)).then_some(wgpu::Face::Back)
-    }
-
     pub fn casts_shadow(self) -> bool {
-        !self.intersects(Self::BLEND | Self::POINTS | Self::LINES)
+        !self.is_see_through() && !self.intersects(Self::POINTS | Self::LINES)
     }
 
     pub fn topology(self) -> wgpu::PrimitiveTopology {
@@ -245,4 +269,7 @@ impl Attachments {
 pub struct Style {
     pub attachments: Attachments,
     pub shading: Flags,
+    /// Whether the settings ask for refraction, and whether there is a texture for what is behind glass.
+    pub refracts: bool,
+    pub has_behind: bool,
 }

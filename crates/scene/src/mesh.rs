@@ -72,6 +72,7 @@ pub struct MorphTarget {
 pub struct Mesh {
     data: MeshData,
     bounds: Aabb,
+    has_alpha: bool,
     pub(crate) levels: Vec<DetailLevel>,
     /// Around the position offsets of each morph target.
     pub(crate) morph_bounds: Vec<Aabb>,
@@ -130,6 +131,7 @@ impl Mesh {
         let morph_reach = drawn(reaches, &is_drawn).fold(Vec3::ZERO, Vec3::max);
         Self {
             bounds: around(&data.positions),
+            has_alpha: data.colors.iter().any(|color| color.w < 1.0),
             levels: Vec::new(),
             morph_bounds,
             morph_reach,
@@ -143,6 +145,11 @@ impl Mesh {
     /// degenerate triangles or lines use, may lie outside.
     pub fn bounds(&self) -> Aabb {
         self.bounds
+    }
+
+    /// Whether any of its vertex colours has an alpha under 1.
+    pub fn has_alpha(&self) -> bool {
+        self.has_alpha
     }
 
     /// How many joint matrices its vertices index.

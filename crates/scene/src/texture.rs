@@ -41,6 +41,7 @@ pub struct MipLevel {
 pub struct Texture {
     color_space: ColorSpace,
     size: [u32; 2],
+    has_alpha: bool,
     /// Of a compressed texture, only once they are asked for.
     levels: OnceLock<Vec<MipLevel>>,
     #[cfg(feature = "ktx2")]
@@ -93,11 +94,13 @@ impl Texture {
         if pixels.len() != width as usize * height as usize * 4 {
             return Err(TextureError::Length(pixels.len()));
         }
+        let has_alpha = pixels.as_chunks().0.iter().any(|&[_, _, _, alpha]| alpha < u8::MAX);
         let top = MipLevel { width, height, pixels };
         let levels: Vec<_> = std::iter::successors(Some(top), |level| level.halved(color_space)).collect();
         Ok(Self {
             color_space,
             size: [width, height],
+            has_alpha,
             levels: levels.into(),
             #[cfg(feature = "ktx2")]
             compressed: None,
@@ -116,8 +119,8 @@ impl Texture {
     }
 
     #[cfg(feature = "ktx2")]
-    fn from_compressed(size: [u32; 2], compressed: ktx2::Compressed, color_space: ColorSpace) -> Self {
-        Self { color_space, size, levels: OnceLock::new(), compressed: Some(compressed) }
+    fn from_compressed(size: [u32; 2], has_alpha: bool, compressed: ktx2::Compressed, color_space: ColorSpace) -> Self {
+        Self { color_space, size, has_alpha, levels: OnceLock::new(), compressed: Some(compressed) }
     }
 
     pub(crate) fn check_size(width: u32, height: u32) -> Result<(), TextureError> {
@@ -133,6 +136,11 @@ impl Texture {
     /// The top level's height.
     pub fn height(&self) -> u32 {
         self.size[1]
+    }
+
+    /// Whether any pixel has an alpha under 1. Of a compressed texture, whether its file has an alpha channel.
+    pub fn has_alpha(&self) -> bool {
+        self.has_alpha
     }
 
     /// How the colours are encoded.

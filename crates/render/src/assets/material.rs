@@ -3,20 +3,27 @@
 use std::collections::HashMap;
 
 use glam::Vec4;
-use steadyframe_scene::{AlphaMode, Filter, Material, Sampler, Texture, WeakAsset, Wrap};
-use wgpu::BindingResource;
+use steadyframe_scene::{Filter, Material, Sampler, Texture, WeakAsset, Wrap};
+use wgpu::{BindingResource, BufferUsages, TextureViewDimension};
 
+use super::map_layers::{BoundMap, MapLayers};
+use super::material_values::{MOST_BYTES, values};
 use super::writes::Writer;
 use crate::layouts::Layouts;
 use crate::make;
+use crate::material_flags::{NARROW_SLOTS, WIDE_SLOTS, slotted};
+use crate::variant::Flags;
 
 /// A bind group, and what it was made from.
 pub struct GpuMaterial {
     pub group: wgpu::BindGroup,
+    /// Its [`Flags::of_material`].
+    pub flags: Flags,
     buffer: wgpu::Buffer,
     values: Vec<Vec4>,
-    views: [Option<wgpu::TextureView>; 5],
-    samplers: [wgpu::Sampler; 5],
+    maps: Vec<BoundMap>,
+    /// With the latest revision of their textures.
+    layers: Option<(MapLayers, u64)>,
     textures: Vec<WeakAsset<Texture>>,
 }
 
@@ -26,24 +33,59 @@ impl GpuMaterial {
     }
 }
 
+/// What fills the places that a material leaves empty.
+struct Fillers {
+    map: wgpu::TextureView,
+    layers: wgpu::TextureView,
+    /// It repeats, and is the layers' own too.
+    sampler: wgpu::Sampler,
+}
+
+impl Fillers {
+    fn group(
+        &self,
+        device: &wgpu::Device,
+        layouts: &Layouts,
+        flags: Flags,
+        buffer: &wgpu::Buffer,
+        maps: &[BoundMap],
+        layers: Option<&wgpu::TextureView>,
+    ) -> wgpu::BindGroup {
+        let is_wide = flags.contains(Flags::WIDE);
+        let slots = (0..if is_wide { WIDE_SLOTS } else { NARROW_SLOTS })
+            .map(|slot| maps.get(slot).map_or((&self.map, &self.sampler), |map| (&map.view, &map.sampler)))
+            .chain(is_wide.then(|| (layers.unwrap_or(&self.layers), &self.sampler)))
+            .flat_map(|(view, sampler)| [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]);
+        make::group(device, layouts.material_for(flags), [buffer.as_entire_binding()].into_iter().chain(slots))
+    }
+}
+
 pub struct MaterialMaker {
     anisotropy: u16,
     samplers: HashMap<Sampler, wgpu::Sampler>,
-    /// Fills the place of a map that the shader does not read.
-    no_map: wgpu::TextureView,
-    /// For all plain materials, whose shaders read a table in its place.
-    pub shared: Option<wgpu::BindGroup>,
+    fillers: Fillers,
+    /// Narrow and wide.
+    blanks: [wgpu::BindGroup; 2],
 }
 
 impl MaterialMaker {
     pub fn new(device: &wgpu::Device, layouts: &Layouts, anisotropy: u16) -> Self {
         let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::TEXTURE_BINDING);
         let no_map = device.create_texture(&make::texture("no map", [1, 1], 1, format, usage));
-        let no_map = no_map.create_view(&Default::default());
-        let mut maker = Self { anisotropy, samplers: HashMap::new(), no_map, shared: None };
-        let samplers = maker.samplers(device, &Material::default());
-        maker.shared = Some(maker.bind(device, layouts, &Material::default(), Default::default(), samplers).group);
-        maker
+        let fillers = Fillers {
+            map: make::view_as(&no_map, TextureViewDimension::D2),
+            layers: make::view_as(&no_map, TextureViewDimension::D2Array),
+            sampler: device.create_sampler(&describe(Sampler::default(), anisotropy)),
+        };
+        let zeroes = make::buffer(device, "no material", MOST_BYTES, BufferUsages::UNIFORM);
+        let blanks =
+            [Flags::empty(), Flags::WIDE].map(|flags| fillers.group(device, layouts, flags, &zeroes, &[], None));
+        Self { anisotropy, samplers: HashMap::new(), fillers, blanks }
+    }
+
+    /// A group with no maps or values that fits the pipelines of a part with `flags`.
+    pub fn blank(&self, flags: Flags) -> &wgpu::BindGroup {
+        &self.blanks[usize::from(flags.contains(Flags::WIDE))]
     }
 
     /// Says whether that is a change.
@@ -55,75 +97,47 @@ impl MaterialMaker {
         changes
     }
 
-    /// Keeps the `old` group if only values have changed, and has the next frame write those.
+    /// Keeps the `old` group if only values have changed, and has the next frame write those. `textures` has the view
+    /// and the revision of each slot's texture.
     pub fn make(
         &mut self,
         device: &wgpu::Device,
         layouts: &Layouts,
         material: &Material,
-        views: [Option<wgpu::TextureView>; 5],
+        textures: Vec<(wgpu::TextureView, u64)>,
         old: Option<GpuMaterial>,
         writer: &mut Writer,
     ) -> GpuMaterial {
-        let samplers = self.samplers(device, material);
-        let Some(old) = old.filter(|old| old.views == views && old.samplers == samplers) else {
-            return self.bind(device, layouts, material, views, samplers);
-        };
-        let values = values(material);
-        if old.values != values {
-            writer.write_buffer(&old.buffer, bytemuck::cast_slice(&values).to_vec());
+        let flags = Flags::of_material(material);
+        let values = values(material, flags);
+        let revision = textures.iter().skip(WIDE_SLOTS).map(|&(_, revision)| revision).max().unwrap_or(0);
+        let mut maps = Vec::new();
+        for (slotted, (view, _)) in slotted(material).zip(textures) {
+            let make = || device.create_sampler(&describe(slotted.map.sampler, self.anisotropy));
+            let sampler = self.samplers.entry(slotted.map.sampler).or_insert_with(make).clone();
+            maps.push(BoundMap { view, sampler, channel: slotted.channel });
         }
-        GpuMaterial { values, ..old }
-    }
 
-    fn samplers(&mut self, device: &wgpu::Device, material: &Material) -> [wgpu::Sampler; 5] {
-        material.maps().map(|map| {
-            let sampler = map.map(|map| map.sampler).unwrap_or_default();
-            let make = || device.create_sampler(&describe(sampler, self.anisotropy));
-            self.samplers.entry(sampler).or_insert_with(make).clone()
-        })
-    }
-
-    fn bind(
-        &self,
-        device: &wgpu::Device,
-        layouts: &Layouts,
-        material: &Material,
-        views: [Option<wgpu::TextureView>; 5],
-        samplers: [wgpu::Sampler; 5],
-    ) -> GpuMaterial {
-        let values = values(material);
-        let textures = material.maps().into_iter().flatten().map(|map| map.texture.downgrade()).collect();
-        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+        if let Some(mut old) = old.filter(|old| old.flags == flags && old.maps == maps) {
+            if old.values != values {
+                writer.write_buffer(&old.buffer, bytemuck::cast_slice(&values).to_vec());
+            }
+            if let Some((layers, copied)) = &mut old.layers
+                && std::mem::replace(copied, revision) != revision
+            {
+                writer.copy_layers(layers);
+            }
+            return GpuMaterial { values, ..old };
+        }
+        let layers = (maps.len() > WIDE_SLOTS).then(|| MapLayers::new(device, layouts, &maps[WIDE_SLOTS..]));
+        layers.iter().for_each(|layers| writer.copy_layers(layers));
+        let view = layers.as_ref().map(|layers| make::view_as(&layers.texture, TextureViewDimension::D2Array));
+        let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
         let buffer = make::filled_buffer(device, "material", bytemuck::cast_slice(&values), usage);
-        let maps = views.iter().zip(&samplers).flat_map(|(view, sampler)| {
-            [BindingResource::TextureView(view.as_ref().unwrap_or(&self.no_map)), BindingResource::Sampler(sampler)]
-        });
-        let group = make::group(device, &layouts.material, [buffer.as_entire_binding()].into_iter().chain(maps));
-        GpuMaterial { group, buffer, values, views, samplers, textures }
+        let group = self.fillers.group(device, layouts, flags, &buffer, &maps, view.as_ref());
+        let textures = slotted(material).map(|slotted| slotted.map.texture.downgrade()).collect();
+        GpuMaterial { group, flags, buffer, values, maps, layers: layers.map(|layers| (layers, revision)), textures }
     }
-}
-
-/// The shaders' `Material`.
-fn values(material: &Material) -> Vec<Vec4> {
-    let mut values = factors(material).to_vec();
-    for map in material.maps() {
-        let (transform, set) = map.map(|map| (map.transform, map.uv_set.min(1))).unwrap_or_default();
-        values.push(transform.matrix2.to_cols_array().into());
-        values.push(transform.translation.extend(set.into()).extend(0.0));
-    }
-    values
-}
-
-/// The shaders' `Factors`.
-pub fn factors(material: &Material) -> [Vec4; 3] {
-    let cutoff = if let AlphaMode::Mask { cutoff } = material.alpha_mode { cutoff } else { 0.0 };
-    let [metallic, roughness] = [material.metallic, material.roughness].map(|value| value.clamp(0.0, 1.0));
-    [
-        material.base_color,
-        material.emissive.extend(cutoff),
-        Vec4::new(metallic, roughness, material.normal_scale, material.occlusion_strength),
-    ]
 }
 
 fn describe(sampler: Sampler, anisotropy: u16) -> wgpu::SamplerDescriptor<'static> {

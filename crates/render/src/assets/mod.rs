@@ -2,7 +2,9 @@
 
 mod environment;
 mod loader;
+mod map_layers;
 mod material;
+mod material_values;
 mod mesh;
 mod panorama;
 mod sky;
@@ -19,14 +21,15 @@ use steadyframe_scene::{Asset, AssetId, Environment, Material, Mesh, Texture, We
 
 pub use self::environment::GpuEnvironment;
 use self::loader::{Loaded, Order};
-pub use self::material::factors;
 use self::material::{GpuMaterial, MaterialMaker};
+pub use self::material_values::factors;
 pub use self::mesh::{GpuMesh, vertex_attributes};
 pub use self::sky::GpuSky;
 pub use self::uploads::Progress;
 use self::uploads::Uploads;
 use self::writes::Writer;
 use crate::layouts::Layouts;
+use crate::material_flags::slotted;
 use crate::staging::Stager;
 use crate::variant::Flags;
 use crate::{RenderError, make};
@@ -143,27 +146,30 @@ impl Assets {
             return Ok(None);
         }
         if flags.contains(Flags::PLAIN) {
-            return Ok(self.material_maker.shared.clone());
+            return Ok(Some(self.blank_material(flags).clone()));
         }
         let resident = self.materials.get(&material.id()).and_then(|cached| cached.resident.as_ref());
         if let Some(resident) = resident.filter(|_| writes.is_none()) {
-            return Ok(Some(resident.group.clone()));
+            // It may hold a scene's write, with another layout.
+            let fits = resident.flags == Flags::of_material(value);
+            return Ok(Some(if fits { &resident.group } else { self.blank_material(flags) }.clone()));
         }
-        let views = value.maps().map(|map| self.textures.get(&map?.texture.id())?.resident.clone());
+        let cached = slotted(value).filter_map(|slotted| self.textures.get(&slotted.map.texture.id()));
+        let textures = cached.filter_map(|cached| Some((cached.resident.clone()?, cached.revision))).collect();
         let old = self.materials.remove(&material.id());
         if old.is_none() {
             self.note_new(material.id());
         }
         let old = old.and_then(|old| old.resident);
-        let made = self.material_maker.make(&self.device, &self.layouts, value, views, old, &mut self.writer);
+        let made = self.material_maker.make(&self.device, &self.layouts, value, textures, old, &mut self.writer);
         let group = made.group.clone();
         self.materials.insert(material.id(), Cached::new(material, Some(made), 0));
         Ok(Some(group))
     }
 
-    /// The bind group that all plain materials share. It fits every surface pipeline.
-    pub fn plain_material(&self) -> Option<&wgpu::BindGroup> {
-        self.material_maker.shared.as_ref()
+    /// A bind group with no maps or values that fits a part with `flags`. All plain materials share one.
+    pub fn blank_material(&self, flags: Flags) -> &wgpu::BindGroup {
+        self.material_maker.blank(flags)
     }
 
     /// The texture if the next frame can draw it. Otherwise it is now on its way.

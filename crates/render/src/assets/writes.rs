@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use steadyframe_scene::{AssetId, ColorSpace, PixelRect, Writes, WrittenPixels};
 use wgpu::{BindingResource, TextureFormat, TextureUsages};
 
+use super::map_layers::MapLayers;
 use crate::layouts::Layouts;
 use crate::staging::Stager;
 use crate::{RenderError, make};
@@ -32,6 +33,9 @@ pub struct Writer {
     textures: HashMap<AssetId, WritableTexture>,
     fresh_textures: HashSet<AssetId>,
     staged_textures: HashSet<AssetId>,
+    fresh_layers: HashMap<wgpu::Texture, MapLayers>,
+    staged_layers: HashMap<wgpu::Texture, MapLayers>,
+    layer_pipeline: wgpu::RenderPipeline,
     /// By [`ColorSpace`]. They are made at the start, so that no frame compiles them.
     mip_pipelines: [wgpu::RenderPipeline; 2],
 }
@@ -54,6 +58,9 @@ impl Writer {
             textures: HashMap::new(),
             fresh_textures: HashSet::new(),
             staged_textures: HashSet::new(),
+            fresh_layers: HashMap::new(),
+            staged_layers: HashMap::new(),
+            layer_pipeline: MapLayers::pipeline(device, layouts),
             mip_pipelines,
         }
     }
@@ -99,6 +106,10 @@ impl Writer {
         self.fresh_textures.insert(id);
     }
 
+    pub fn copy_layers(&mut self, layers: &MapLayers) {
+        self.fresh_layers.insert(layers.texture.clone(), layers.clone());
+    }
+
     pub fn remove_texture(&mut self, id: AssetId) {
         self.textures.remove(&id);
     }
@@ -114,11 +125,14 @@ impl Writer {
             texture.make_mips(rect, &self.mip_pipelines[texture.color_space as usize], stager.encoder);
             texture.staged = written.revision;
         }
+        self.staged_layers.extend(self.fresh_layers.drain());
+        self.staged_layers.values().for_each(|layers| layers.copy(&self.layer_pipeline, stager.encoder));
         Ok(())
     }
 
     pub fn submitted(&mut self) {
         self.staged_buffers.clear();
+        self.staged_layers.clear();
         for id in self.staged_textures.drain() {
             self.textures.entry(id).and_modify(|texture| texture.submitted = texture.staged);
         }

@@ -67,6 +67,14 @@ impl Bound {
         wgpu::BindingResource::TextureView(self.view(texture, Some(layer)))
     }
 
+    /// One mip level of one layer.
+    pub fn level(&self, texture: Resource, layer: usize, level: u32) -> &wgpu::TextureView {
+        match &self.0[texture.0] {
+            Some(Allocation::Levels(layers)) => &layers[layer][level as usize],
+            _ => self.view(texture, Some(layer)),
+        }
+    }
+
     pub fn buffer(&self, buffer: Resource) -> &wgpu::Buffer {
         match &self.0[buffer.0] {
             Some(Allocation::Buffer(buffer)) => buffer,

@@ -1,5 +1,7 @@
 //! The textures and buffers that the graph allocates. Textures have the full size, and fewer pixels use a part.
 
+use std::sync::Arc;
+
 use steadyframe_gpu::Attachment;
 use wgpu::TextureUsages;
 
@@ -16,11 +18,13 @@ pub struct TextureSpec {
     pub is_array: bool,
     pub format: wgpu::TextureFormat,
     pub samples: u32,
+    /// Mip levels. Attachments are the top one.
+    pub levels: u32,
 }
 
 impl TextureSpec {
     pub fn new(name: &'static str, size: [u32; 2], layers: u32, format: wgpu::TextureFormat) -> Self {
-        Self { name, size, layers, is_array: true, format, samples: 1 }
+        Self { name, size, layers, is_array: true, format, samples: 1, levels: 1 }
     }
 
     /// Before any compression by the GPU.
@@ -54,7 +58,14 @@ impl Need {
             Spec::Buffer { name, bytes } => {
                 Allocation::Buffer(make::buffer(device, name, bytes, wgpu::BufferUsages::STORAGE))
             }
-            Spec::Texture(TextureSpec { name, size, layers, is_array, format, samples }) => {
+            Spec::Texture(TextureSpec { name, size, layers, format, levels, .. }) if levels > 1 => {
+                // The pass that fills the lower levels does so by drawing.
+                let descriptor = make::texture(name, size, layers, format, self.usage - TextureUsages::STORAGE_BINDING);
+                let texture = device.create_texture(&wgpu::TextureDescriptor { mip_level_count: levels, ..descriptor });
+                let layer = |layer| (0..levels).map(|level| make::level_view(&texture, layer, level)).collect();
+                Allocation::Levels((0..layers).map(layer).collect())
+            }
+            Spec::Texture(TextureSpec { name, size, layers, is_array, format, samples, .. }) => {
                 let (textures, layers) = if is_array { (1, layers) } else { (layers, 1) };
                 let descriptor = make::texture(name, size, layers, format, self.usage);
                 let descriptor = wgpu::TextureDescriptor { sample_count: samples, ..descriptor };
@@ -69,12 +80,17 @@ impl Need {
 pub enum Allocation {
     /// One with all the layers, or one for each.
     Textures(Vec<Attachment>),
+    /// A view of each mip level of each layer of one texture.
+    Levels(Arc<[Vec<wgpu::TextureView>]>),
     Buffer(wgpu::Buffer),
 }
 
 impl Allocation {
     /// One layer, or with `None` all.
     pub fn view(&self, layer: Option<usize>) -> Option<&wgpu::TextureView> {
+        if let Self::Levels(layers) = self {
+            return layers.get(layer.unwrap_or(0))?.first();
+        }
         let Self::Textures(textures) = self else { return None };
         match (layer, &textures[..]) {
             (Some(layer), [array]) => array.layer_views().get(layer),

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 
 use slab::Slab;
-use steadyframe_scene::{AlphaMode, Asset, AssetId, Entity, Instance, Material, Mesh, Scene};
+use steadyframe_scene::{Asset, AssetId, Entity, Instance, Material, Mesh, Scene};
 
 use super::poses::Row;
 use super::table::Table;
@@ -255,9 +255,13 @@ struct Wanted {
 }
 
 impl Kind {
-    /// Finest first. Each blended instance is a draw of its own, and levels would multiply those, so it has only one.
+    pub fn material(&self) -> &Asset<Material> {
+        &self.material
+    }
+
+    /// Finest first. A see-through instance is a draw of its own, and levels would multiply those, so it has only one.
     fn wanted_levels(&self, Sources { scene, has_levels, .. }: &Sources<'_>) -> Vec<Wanted> {
-        let blends = |material| scene.material(material).alpha_mode == AlphaMode::Blend;
+        let blends = |material| scene.material(material).is_see_through();
         let coarser = scene.mesh(&self.mesh).levels_for(&self.material);
         let coarser = coarser.filter(|&(_, own)| *has_levels && !blends(&self.material) && !blends(own));
         let coarser = coarser.map(|(level, material)| (&level.mesh, material, level.error));
@@ -285,10 +289,15 @@ impl Kind {
     ) -> Result<Option<Part>, RenderError> {
         let (scene, is_own) = (sources.scene, level.material == self.material);
         let value = if is_own { value } else { scene.material(&level.material) };
-        let flags = Flags::of_level(scene.mesh(&level.mesh), value, is_own) | self.posing.flags();
+        let stated = Flags::of_level(scene.mesh(&level.mesh), value, is_own) | self.posing.flags();
+        let flags = stated.unless_opaque(scene.mesh(&level.mesh), value, Some(scene.writes()));
         let mesh = sources.assets.mesh(&level.mesh, Some(scene.writes()))?;
         let material = sources.assets.material(&level.material, value, flags, Some(scene.writes()))?;
         let has_pipelines = (sources.has_pipelines)(flags, material.as_ref());
+        if flags != stated {
+            // So that a fade from an alpha of 1 starts at once.
+            (sources.has_pipelines)(stated, material.as_ref());
+        }
         let order = (level.mesh.id(), level.material.id());
         Ok(mesh.zip(material).filter(|_| has_pipelines).map(|(mesh, material)| Part { flags, order, mesh, material }))
     }

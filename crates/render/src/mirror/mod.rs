@@ -7,6 +7,7 @@ mod admission;
 mod kinds;
 mod poses;
 mod records;
+mod see_through;
 mod table;
 
 use std::collections::HashMap;
@@ -21,6 +22,7 @@ pub use self::kinds::Sources;
 use self::poses::{BlockKey, Poses, is_mirrored, rows_of};
 use self::records::Record;
 pub use self::records::{Names, Viewer};
+pub use self::see_through::{GlassGroup, SeeThrough, picture_rect};
 use self::table::{Scatter, Table};
 use crate::assets::Assets;
 use crate::batches::Batches;
@@ -191,7 +193,6 @@ impl Mirror {
             batches.camera_group = camera_group(device, &self.layouts, &self.camera, records, poses, kinds);
         }
         grown.into_iter().try_for_each(|grown| grown.map(drop))?;
-        batches.place_blended(|at| poses.transform(at as usize).transform_point3(records.get(at as usize).center()));
 
         let mut stager = self.staging.begin(encoder);
         batches.stage(&mut stager, records.len())?;

@@ -45,8 +45,13 @@ impl Record {
         (self.center, self.extent) = (bounds.center(), bounds.size() / 2.0);
     }
 
-    pub fn center(&self) -> Vec3 {
-        self.center
+    pub fn bounds(&self) -> Aabb {
+        Aabb { min: self.center - self.extent, max: self.center + self.extent }
+    }
+
+    /// The table of material values has a row for each kind.
+    pub fn kind(&self) -> u32 {
+        self.factors
     }
 
     /// The same choice as `level_of` in `shaders/cull.wgsl`.
@@ -101,7 +106,7 @@ impl Mirror {
             if !flags.intersects(Flags::SKINNED | Flags::MORPHED) {
                 record.set_bounds(levels.iter().map(|level| level.part.mesh.bounds).fold(Aabb::EMPTY, Aabb::union));
             }
-            record.traits = if flags.contains(Flags::BLEND) { BLENDS } else { CASTS * u32::from(flags.casts_shadow()) };
+            record.traits = if flags.is_see_through() { BLENDS } else { CASTS * u32::from(flags.casts_shadow()) };
             (record.factors, record.morph_targets) = (id, kind.posing.morph_weights as u32);
             record.level_count = levels.len() as u16;
         }

@@ -2,8 +2,9 @@
 //!
 //! The scene is drawn in stages. A tiled GPU gets them all in one render pass, so that the samples never leave the
 //! tile. Elsewhere each stage has a pass of its own, which costs nothing there and times it apart.
+//! Refracting glass splits the pass on any GPU, as it reads what has been drawn.
 
-use super::{Added, Recorder, Route, cull, mask, pyramid, set_rect, sky};
+use super::{Added, Recorder, Route, cull, glass, mask, pyramid, set_rect, sky};
 use crate::batches::LATE_LISTS;
 use crate::graph::{Graph, Node, Resource, Slot, Start, TextureSpec, Work};
 use crate::pipelines::{Key, Recipe, source};
@@ -47,7 +48,8 @@ enum Stage {
     Opaque(usize),
     /// The sky. It shares the last opaque stage's pass on any GPU.
     Surroundings,
-    Blended(usize),
+    /// With that list too, and the count of glass's copies that have been made before it.
+    Blended(usize, usize),
     Added(Added),
 }
 
@@ -55,22 +57,28 @@ impl Stage {
     fn name(self) -> &'static str {
         match self {
             Self::Opaque(_) | Self::Surroundings => "forward",
-            Self::Blended(_) => "transparency",
+            Self::Blended(..) => "transparency",
             Self::Added(added) => added.name,
         }
+    }
+
+    /// Which of glass's copies is made just before it.
+    fn copy(self) -> Option<usize> {
+        if let Self::Blended(_, copies) = self { copies.checked_sub(1) } else { None }
     }
 }
 
 fn stages(route: &Route, added: &[Added], lists: usize) -> impl Iterator<Item = Stage> {
     let added = |access| added.iter().filter(move |added| added.access.contains(access)).copied().map(Stage::Added);
     ([Stage::Opaque(lists), Stage::Surroundings].into_iter().chain(added(Access::Scene)))
-        .chain(route.has_blended.then_some(Stage::Blended(lists)))
+        .chain((usize::from(!route.has_blended)..=route.glass_copies).map(move |copies| Stage::Blended(lists, copies)))
         .chain(added(Access::Transparent))
 }
 
 /// The stages that share the pass of what is opaque.
 pub fn fused(route: &Route, added: &[Added]) -> Vec<&'static str> {
-    stages(route, added, 0).map(Stage::name).filter(|&name| route.setup.is_tiled && name != "forward").collect()
+    let first_pass = stages(route, added, 0).take_while(|stage| stage.copy().is_none());
+    first_pass.map(Stage::name).filter(|&name| route.setup.is_tiled && name != "forward").collect()
 }
 
 /// `reads` are the draw lists and the shadow map.
@@ -85,8 +93,15 @@ pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Res
         lists = LATE_LISTS;
     }
     let stages: Vec<_> = stages(route, added, lists).collect();
-    for shared in stages.chunk_by(|_, next| route.setup.is_tiled || matches!(next, Stage::Surroundings)) {
-        canvas.add_pass(graph, &reads, shared.to_vec());
+    let behind = graph.texture(glass::behind_spec(&route.setup));
+    let shares_pass = |next: Stage| matches!(next, Stage::Surroundings) || (route.setup.is_tiled && next.copy().is_none());
+    for stages in stages.chunk_by(|_, &next| shares_pass(next)) {
+        if let Some(copy) = stages[0].copy() {
+            let (samples, color) = canvas.colors[0];
+            glass::copy(graph, route, samples.unwrap_or(color), behind, copy);
+            reads.extend((copy == 0).then_some(behind));
+        }
+        canvas.add_pass(graph, &reads, stages.to_vec());
     }
     drawn
 }
@@ -153,8 +168,6 @@ impl Canvas<'_> {
             ..Node::default()
         };
         let work = Work::draw(move |frame, pass, eye| {
-            let has_blended = stages.iter().any(|stage| matches!(stage, Stage::Blended(_)));
-            let blended = if has_blended { frame.batches.back_to_front(frame.head) } else { Vec::new() };
             for region in 0..regions.count() {
                 let enter = |frame: &Recorder<'_>, pass: &mut wgpu::RenderPass<'_>| {
                     set_rect(pass, regions.rect(region));
@@ -170,11 +183,9 @@ impl Canvas<'_> {
                 }
                 for &stage in &stages {
                     match stage {
-                        Stage::Opaque(lists) => {
-                            draw_meshes(frame, pass, lists + region, 0..frame.batches.opaque_count())
-                        }
+                        Stage::Opaque(lists) => draw_opaque(frame, pass, lists + region),
+                        Stage::Blended(lists, copies) => draw_see_through(frame, pass, lists + region, copies),
                         Stage::Surroundings => sky::draw(frame, pass),
-                        Stage::Blended(lists) => draw_meshes(frame, pass, lists + region, blended.iter().copied()),
                         Stage::Added(added) => {
                             frame.added[added.index].draw(pass);
                             // It may have set a viewport or a group 0 of its own.
@@ -188,15 +199,33 @@ impl Canvas<'_> {
     }
 }
 
+/// With the solid places of what is see-through.
+fn draw_opaque(frame: &mut Recorder<'_>, pass: &mut wgpu::RenderPass<'_>, list: usize) {
+    let Recorder { batches, see_through, route, .. } = *frame;
+    let solid = |&batch: &usize| Some((batch, batches.parts[batch].flags.solid_draw(route.setup.style)?));
+    let opaque = (0..batches.opaque_count()).map(|batch| (batch, Flags::empty()));
+    draw_meshes(frame, pass, list, opaque.chain(see_through.order.iter().rev().filter_map(solid)));
+}
+
+/// What comes after so many of glass's `copies`, up to the next.
+fn draw_see_through(frame: &mut Recorder<'_>, pass: &mut wgpu::RenderPass<'_>, list: usize, copies: usize) {
+    let Recorder { batches, see_through, route, .. } = *frame;
+    let start_of = |copy: usize| see_through.copies.get(copy).map_or(see_through.order.len(), |group| group.start);
+    let order = &see_through.order[copies.checked_sub(1).map_or(0, start_of)..start_of(copies)];
+    let draws = |&batch: &usize| batches.parts[batch].flags.draws(route.setup.style).map(move |draw| (batch, draw));
+    draw_meshes(frame, pass, list, order.iter().flat_map(draws));
+}
+
 fn draw_meshes(
     frame: &mut Recorder<'_>,
     pass: &mut wgpu::RenderPass<'_>,
     list: usize,
-    order: impl Iterator<Item = usize>,
+    draws: impl Iterator<Item = (usize, Flags)>,
 ) {
     let Recorder { batches, groups, route, .. } = *frame;
     pass.set_bind_group(2, groups.lighting, &[]);
     pass.set_bind_group(3, groups.no_morph, &[]);
-    batches
-        .draw(pass, list, order, true, |pass, flags| frame.pipelines.set(pass, Key::surface(flags, route.setup.style)));
+    batches.draw_with(pass, list, draws, true, |pass, flags| {
+        frame.pipelines.set(pass, Key::surface(flags, route.setup.style));
+    });
 }

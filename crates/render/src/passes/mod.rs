@@ -5,6 +5,7 @@ mod cull;
 mod depth;
 mod forward;
 mod full_screen;
+mod glass;
 mod load;
 mod look;
 mod mask;
@@ -14,10 +15,11 @@ mod shadows;
 mod sky;
 mod taa;
 
-use glam::{Vec3, Vec4};
+use glam::Vec4;
 
 pub use self::added::{Added, Readable};
 pub use self::forward::fused;
+pub use self::glass::{behind_spec, write_bounds as write_glass_bounds};
 pub use self::mask::Mask;
 pub use self::pyramid::Pyramid;
 pub use self::shadows::map_spec as shadow_map_spec;
@@ -25,6 +27,7 @@ pub use self::taa::history_spec;
 use crate::batches::Batches;
 use crate::graph::{Bound, Graph, TextureSpec};
 use crate::lighting::Lighting;
+use crate::mirror::SeeThrough;
 use crate::pick::Picks;
 use crate::pipelines::{Pipelines, SharedGroups};
 use crate::regions::Regions;
@@ -45,7 +48,9 @@ pub fn graph(route: &Route, added: &[Added]) -> Graph {
     pick::add(&mut graph, route, lists);
     added::before_scene(&mut graph, added);
     let shadow_map = shadows::add(&mut graph, route, lists);
-    let is_final = route.fits_target && route.setup.reaches_target && !route.setup.is_temporal;
+    // Without MSAA, glass's copy samples the scene's own colour, which the host's texture may not allow.
+    let is_sampled = route.glass_copies > 0 && route.setup.style.attachments.samples == 1;
+    let is_final = route.fits_target && route.setup.reaches_target && !route.setup.is_temporal && !is_sampled;
     let ends = forward::Ends {
         color: (is_final && !reads.contains(Access::ReadColor)).then_some(target),
         depth: target_depth.filter(|_| route.can_share_depth() && !reads.contains(Access::ReadDepth)),
@@ -82,7 +87,9 @@ pub struct Route {
     /// Whether the picture is as the target wants it, with no scaling up and no inset to lay over.
     pub fits_target: bool,
     pub has_parts: bool,
+    /// Whether anything see-through is drawn before the first copy for refracting glass, and the count of those copies.
     pub has_blended: bool,
+    pub glass_copies: usize,
     pub has_shadows: bool,
     pub has_sky: bool,
     pub occludes: bool,
@@ -98,14 +105,15 @@ impl Route {
     pub fn all_of(setup: &Setup) -> impl Iterator<Item = (Self, Option<Added>)> {
         let regions = Regions::full(setup.layout);
         let reader = Added { index: 0, name: "", access: Access::Target | setup.reads };
-        (0..16).map(move |choices: usize| {
-            let [is_scaled, occludes, is_read, is_odd] = [1, 2, 4, 8].map(|choice| choices & choice != 0);
+        (0..if setup.style.has_behind { 32 } else { 16 }).map(move |choices: usize| {
+            let [is_scaled, occludes, is_read, is_odd, refracts] = [1, 2, 4, 8, 16].map(|choice| choices & choice != 0);
             let route = Self {
                 setup: *setup,
                 regions,
                 fits_target: !regions.is_foveated() && (setup.target.can_crop || !is_scaled),
                 has_parts: true,
                 has_blended: true,
+                glass_copies: refracts.into(),
                 has_shadows: setup.cascades > 0,
                 has_sky: setup.has_sky,
                 occludes: occludes && setup.occlusion != Occlusion::Off,
@@ -143,8 +151,7 @@ pub struct Recorder<'a> {
     pub lighting: &'a Lighting,
     pub mask: &'a Mask,
     pub picks: &'a Picks,
-    /// Provisional, and so only for sorting.
-    pub head: Vec3,
+    pub see_through: &'a SeeThrough,
 }
 
 impl Recorder<'_> {

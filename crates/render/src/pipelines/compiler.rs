@@ -36,9 +36,12 @@ const MODULES: &[Source<'_>] = &[
     source!("material.wgsl"),
     source!("vertex.wgsl"),
     source!("environment.wgsl"),
+    source!("sheen.wgsl"),
+    source!("thin_film.wgsl"),
     source!("brdf.wgsl"),
     source!("gltf_surface.wgsl"),
     source!("lighting.wgsl"),
+    source!("glass.wgsl"),
     source!("picture.wgsl"),
 ];
 
@@ -74,6 +77,7 @@ impl Compiler {
         let shader_defs: HashMap<_, _> = (flags.iter_names().map(|(name, _)| (name, ShaderDefValue::Bool(true))))
             .chain(numbers.map(|(name, number)| (name, ShaderDefValue::UInt(number))))
             .map(|(name, value)| (name.to_owned(), value))
+            .chain(flags.slot_numbers().into_iter().map(|(name, number)| (name, ShaderDefValue::UInt(number))))
             .collect();
         let Source { path: file_path, text: source } = source;
         let module =

@@ -14,13 +14,25 @@ pub const PICK_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
 /// A filter's outer taps lie up to two texels along a slope. Less gives acne; more lifts shadows off.
 const SHADOW_BIAS: wgpu::DepthBiasState = wgpu::DepthBiasState { constant: -2, slope_scale: -2.0, clamp: 0.0 };
 
+/// Multiplies the colour, and adds coverage as usual.
+const MULTIPLY: wgpu::BlendState = wgpu::BlendState {
+    color: wgpu::BlendComponent {
+        src_factor: wgpu::BlendFactor::Zero,
+        dst_factor: wgpu::BlendFactor::Src,
+        operation: wgpu::BlendOperation::Add,
+    },
+    alpha: wgpu::BlendComponent::OVER,
+};
+
 static SURFACE: Recipe = Recipe::Render(|compiler, key| compile(compiler, key, source!("surface.wgsl")));
 static DEPTH_ONLY: Recipe = Recipe::Render(|compiler, key| compile(compiler, key, source!("depth_only.wgsl")));
 
 impl Key {
     pub fn surface(part: Flags, style: Style) -> Self {
-        let shading = if part.contains(Flags::LIT) { style.shading } else { style.shading & Flags::UNLIT_SHADING };
-        Self::new(&SURFACE, part | shading, style.attachments)
+        let is_lit = part.contains(Flags::LIT) && !part.contains(Flags::HUE);
+        let shading = if is_lit { style.shading } else { style.shading & Flags::UNLIT_SHADING };
+        // These two only choose the draws.
+        Self::new(&SURFACE, (part - Flags::HAS_SOLID - Flags::BENDS) | shading, style.attachments)
     }
 
     pub fn shadow(part: Flags) -> Self {
@@ -31,10 +43,9 @@ impl Key {
         Self::plain(&DEPTH_ONLY, part.for_depth() | Flags::PICK)
     }
 
-    /// One, or two for a part whose back faces are drawn first.
+    /// One for each of the part's draws.
     pub(super) fn surfaces(part: Flags, style: Style) -> impl Iterator<Item = Self> {
-        let back = part.has_two_layers().then_some(part | Flags::BACK_FACES);
-        [part].into_iter().chain(back).map(move |flags| Self::surface(flags, style))
+        part.draws(style).chain(part.solid_draw(style)).map(move |draw| Self::surface(part | draw, style))
     }
 
     pub(super) fn shadow_in(part: Flags, style: Style) -> Option<Self> {
@@ -46,7 +57,8 @@ fn compile(compiler: &mut Compiler, key: Key, source: Source<'_>) -> Result<wgpu
     let Key { flags, attachments, .. } = key;
     let shades = !flags.intersects(Flags::SHADOW | Flags::PICK);
     let module = compiler.module(source, flags)?;
-    let Layouts { camera, material, lighting, morph, .. } = &compiler.layouts;
+    let Layouts { camera, lighting, morph, .. } = &compiler.layouts;
+    let material = compiler.layouts.material_for(flags);
     let layout =
         compiler.layout(source.path, &[Some(camera), Some(material), shades.then_some(lighting), Some(morph)])?;
 
@@ -70,10 +82,12 @@ fn compile(compiler: &mut Compiler, key: Key, source: Source<'_>) -> Result<wgpu
     };
 
     let targets = if shades {
-        let blends = flags.contains(Flags::BLEND);
-        let writes = Writes { color: true, motion: true, depth: !blends };
+        let is_hue = flags.contains(Flags::HUE);
+        let writes = Writes { color: true, motion: !is_hue, depth: !flags.blends() };
         attachments.fit(&mut pipeline, writes.depth);
-        attachments.targets(blends, writes)
+        let mut targets = attachments.targets(flags.blends(), writes);
+        targets.iter_mut().flatten().take(is_hue.into()).for_each(|color| color.blend = Some(MULTIPLY));
+        targets
     } else if flags.contains(Flags::PICK) {
         pipeline.depth_stencil = Some(make::depth_test(DEPTH_FORMAT, CompareFunction::Greater, true));
         vec![Some(PICK_FORMAT.into())]

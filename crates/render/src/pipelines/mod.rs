@@ -81,6 +81,8 @@ pub struct Pipelines {
     undrawn: VecDeque<(Key, wgpu::BindGroup)>,
     /// The flags of all parts that have been shown or preloaded.
     known_parts: BTreeSet<Flags>,
+    /// Whether any part that has been requested is glass that bends light.
+    pub has_bending_glass: bool,
     failure: Option<String>,
     has_waited: bool,
     background: Arc<Background>,
@@ -92,6 +94,7 @@ impl Pipelines {
             entries: HashMap::new(),
             undrawn: VecDeque::new(),
             known_parts: BTreeSet::new(),
+            has_bending_glass: false,
             failure: None,
             has_waited: false,
             background,
@@ -107,9 +110,12 @@ impl Pipelines {
     /// only after a first draw off screen, which needs the part's `material`. With no style, it only notes the part.
     pub fn request_part(&mut self, part: Flags, style: Option<Style>, material: Option<&wgpu::BindGroup>) -> bool {
         self.known_parts.extend(material.map(|_| part));
+        self.has_bending_glass |= part.contains(Flags::BENDS);
         let Some(style) = style else { return true };
         let mut is_ready = Key::shadow_in(part, style).is_none_or(|key| self.request(key));
-        for key in Key::surfaces(part, style) {
+        // The first such glass waits for the next setup, which has a texture for what is behind it.
+        is_ready &= !part.contains(Flags::BENDS) || style.has_behind == style.refracts;
+        for key in Key::surfaces(part, Style { has_behind: style.refracts, ..style }) {
             let entry = self.entry(key);
             is_ready &= entry.first_draw == FirstDraw::Done;
             if let Some(material) = material.filter(|_| entry.first_draw == FirstDraw::Unplanned) {
@@ -121,10 +127,10 @@ impl Pipelines {
     }
 
     /// Like [`Pipelines::request_part`], for every part that has been requested with its material, in any style.
-    pub fn request_known_parts(&mut self, style: Style, material: Option<&wgpu::BindGroup>) -> bool {
+    pub fn request_known_parts<'a>(&mut self, style: Style, material: impl Fn(Flags) -> &'a wgpu::BindGroup) -> bool {
         let mut is_ready = true;
         for part in self.known_parts.clone() {
-            is_ready &= self.request_part(part, Some(style), material);
+            is_ready &= self.request_part(part, Some(style), Some(material(part)));
         }
         is_ready
     }

@@ -10,6 +10,7 @@ use steadyframe_scene::Scene;
 use super::{Renderer, checked};
 use crate::custom::{Answers, Link};
 use crate::lighting::Lighting;
+use crate::mirror::{GlassGroup, SeeThrough};
 use crate::passes::{self, Added, Pyramid, Recorder, Route};
 use crate::pipelines::{Key, SharedGroups};
 use crate::regions::{FEATHER, Regions};
@@ -30,6 +31,7 @@ pub struct Encoded {
     staging: wgpu::Buffer,
     uniform: Box<FrameUniform>,
     added: Vec<Added>,
+    glass: Vec<GlassGroup>,
     is_trial: bool,
     shot: Shot,
 }
@@ -92,7 +94,8 @@ impl Renderer {
         let request = Request { scene, time, target, pixels };
         let (setup, added) = self.settle(request, may_wait)?;
         let is_trial = setup.occlusion == Occlusion::Auto && scene.object_count() > 1;
-        let route = self.route(setup, target, &views, pixels, is_trial);
+        let see_through = self.mirror.see_through(scene, &views, setup.style);
+        let route = self.route(setup, target, &views, pixels, is_trial, &see_through);
         let mut uniform = self.uniform(scene, time, target, &route, &views);
 
         let [mut changes, mut encoder] = [0; 2].map(|_| self.gpu.device().create_command_encoder(&Default::default()));
@@ -101,7 +104,7 @@ impl Renderer {
         self.mirror.stage(scene, &mut self.assets, viewer, &mut uniform, &mut changes)?;
         let staging = self.transfers.staging(&changes, FRAME_BYTES);
         changes.copy_buffer_to_buffer(&staging, 0, &self.mirror.camera, 0, FRAME_BYTES);
-        let attachment_uses = self.record(request, &route, &added, camera::head(&views), &mut encoder, &mut timed);
+        let attachment_uses = self.record(request, &route, &added, &see_through, &mut encoder, &mut timed);
         self.ask_for_answers(&route, &mut encoder);
         self.pipelines.check()?;
         let commands = vec![changes.finish(), timed.finish(encoder)];
@@ -110,7 +113,7 @@ impl Renderer {
         let (size, passthrough, mask) = (target.size(), target.passthrough, target.mask.clone());
         let fused_passes = passes::fused(&route, &added);
         let shot = Shot { attachment_uses, fused_passes, route, time: *time, views, pixels, size, passthrough, mask };
-        Ok(Encoded { commands, timed, staging, uniform, added, is_trial, shot })
+        Ok(Encoded { commands, timed, staging, uniform, added, glass: see_through.copies, is_trial, shot })
     }
 
     /// Gives an encoded frame the poses that the scene has now, after a late [`Scene::update`]: transforms, joints,
@@ -118,6 +121,7 @@ impl Renderer {
     pub fn repose(&mut self, encoded: &mut Encoded, scene: &Scene) -> Result<(), RenderError> {
         if self.mirror.can_repose(scene) {
             encoded.commands.insert(encoded.commands.len() - 1, self.mirror.stage_late(scene)?);
+            self.mirror.measure_glass(scene, &mut encoded.glass);
             lighting::write_lights(&mut encoded.uniform, scene.lights(), camera::head(&encoded.shot.views));
         }
         Ok(())
@@ -175,7 +179,7 @@ impl Renderer {
     }
 
     fn latch(&mut self, encoded: &mut Encoded, latched: &[View], permit: &Permit) -> Result<(), RenderError> {
-        let Encoded { shot, uniform, staging, added, .. } = encoded;
+        let Encoded { shot, uniform, staging, added, glass, .. } = encoded;
         shot.views = checked(latched, shot.views.len())?;
         let Attachments { samples, multiview, .. } = shot.route.setup.style.attachments;
         if shot.time.delta == Span::ZERO {
@@ -183,6 +187,7 @@ impl Renderer {
         }
         let jitter = if shot.route.setup.is_temporal { camera::jitter_spread(samples) } else { 0.0 };
         self.camera.latch(uniform, latched, &shot.route.regions, jitter);
+        passes::write_glass_bounds(&mut uniform.glass, &shot.route, glass, latched);
         self.gpu.check()?;
         make::write_mapped(staging, 0, bytemuck::bytes_of(uniform.as_ref()))?;
         staging.unmap();
@@ -252,7 +257,15 @@ impl Renderer {
         added
     }
 
-    fn route(&mut self, setup: Setup, target: &Target, views: &[View], pixels: f32, is_trial: bool) -> Route {
+    fn route(
+        &mut self,
+        setup: Setup,
+        target: &Target,
+        views: &[View],
+        pixels: f32,
+        is_trial: bool,
+        see_through: &SeeThrough,
+    ) -> Route {
         let (settings, batches) = (&self.settings, &self.mirror.batches);
         let regions = Regions::new(setup.layout, pixels, views);
         let wants_cull = setup.occlusion == Occlusion::On || (is_trial && self.trials.wants_cull());
@@ -268,7 +281,8 @@ impl Renderer {
                 && regions.extent == target.size()
                 && regions.picture == target.viewport(pixels),
             has_parts: !batches.parts.is_empty(),
-            has_blended: !batches.blended.is_empty(),
+            has_blended: see_through.copies.first().map_or(see_through.order.len(), |group| group.start) > 0,
+            glass_copies: see_through.copies.len(),
             has_shadows: setup.cascades > 0 && settings.sun.is_on(),
             has_sky: setup.has_sky && !target.passthrough && self.lighting.skies().is_some(),
             occludes: wants_cull && batches.opaque_count() > 0,
@@ -313,7 +327,7 @@ impl Renderer {
         request: Request<'_>,
         route: &Route,
         added: &[Added],
-        head: glam::Vec3,
+        see_through: &SeeThrough,
         encoder: &mut wgpu::CommandEncoder,
         timed: &mut TimedFrame,
     ) -> Vec<AttachmentUse> {
@@ -340,7 +354,7 @@ impl Renderer {
             lighting: &self.lighting,
             mask: &self.mask,
             picks: &self.picks,
-            head,
+            see_through,
         };
         graph.encode(&mut recorder, encoder, timed);
         graph.attachment_uses(&bound)

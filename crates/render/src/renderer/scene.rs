@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use steadyframe_core::View;
-use steadyframe_scene::{AlphaMode, Asset, Part, Scene, Texture};
+use steadyframe_scene::{Asset, Part, Scene, Texture};
 
 use super::Renderer;
 use crate::mirror::{Sources, Viewer};
@@ -18,12 +18,13 @@ impl Renderer {
         let (mut ids, mut compiling, style) = (BTreeSet::new(), BTreeSet::new(), self.style());
         for part in parts {
             let coarser = part.mesh.levels_for(&part.material).rev();
-            let coarser = coarser.filter(|_| self.has_levels && part.material.alpha_mode != AlphaMode::Blend);
+            let coarser = coarser.filter(|_| self.has_levels && !part.material.is_see_through());
             for (mesh, material) in coarser.map(|(level, own)| (&level.mesh, own)).chain([(&part.mesh, &part.material)])
             {
                 let posing =
                     Flags::SKINNED.when(!mesh.joints.is_empty()) | Flags::MORPHED.when(!mesh.morph_targets.is_empty());
                 let flags = Flags::of_level(mesh, material, *material == part.material) | posing;
+                let flags = flags.unless_opaque(mesh, material, None);
                 self.assets.mesh(mesh, None)?;
                 let group = self.assets.material(material, material, flags, None)?;
                 ids.extend(material.maps().into_iter().flatten().map(|map| map.texture.id()).chain([mesh.id()]));

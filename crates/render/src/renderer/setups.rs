@@ -63,6 +63,8 @@ impl Renderer {
         }
         let shadow_map = prepared.allocation(Spec::Texture(passes::shadow_map_spec(&prepared.setup)));
         self.lighting.set_shadow_map(shadow_map.as_ref().and_then(|map| map.view(None)).map(|view| view.texture()));
+        let behind = prepared.allocation(Spec::Texture(passes::behind_spec(&prepared.setup)));
+        self.lighting.set_behind_glass(behind.as_ref().and_then(|copy| copy.view(None)).map(|view| view.texture()));
         self.current = Some(prepared);
     }
 
@@ -77,6 +79,7 @@ impl Renderer {
     fn wanted_setup(&mut self, scene: &Scene) -> Option<Setup> {
         // A kind of light stays in the shaders once it has been used, so that a flash or the next dawn shows at once.
         self.light_kinds |= Flags::SUN.when(self.settings.sun.is_on()) | Flags::LIGHTS.when(!scene.lights().is_empty());
+        self.light_kinds |= Flags::BENDS.when(self.pipelines.has_bending_glass);
         let (kind, views) = self.expected.as_ref()?;
         Some(Setup::new(&mut self.abilities, &self.settings, *kind, views, self.light_kinds, self.added_reads.all()))
     }
@@ -93,7 +96,7 @@ impl Renderer {
         }
         // Hidden and preloaded parts have to stay ready. Keeping their materials would keep their textures, so their
         // first draw uses the one without maps.
-        is_ready & self.pipelines.request_known_parts(style, self.assets.plain_material())
+        is_ready & self.pipelines.request_known_parts(style, |flags| self.assets.blank_material(flags))
     }
 
     /// Whether no added pass would vanish for lack of a pipeline.

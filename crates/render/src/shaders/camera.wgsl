@@ -55,11 +55,22 @@ struct Light {
     cone_scale_and_offset: vec2f,
 }
 
+// The copy of what is behind glass. All is in pixels.
+struct Behind {
+    // Opposite corners of what each copy draws, for each eye. The first copy's are around all the others.
+    bounds: array<vec4f, 6>,
+    picture: vec2f,
+    // The size of its texture.
+    extent: vec2f,
+    last_level: f32,
+}
+
 struct Frame {
     views: array<View, 7>,
     cascades: array<Cascade, 2>,
     irradiance: array<vec4f, 9>,
     background: vec4f,
+    glass: Behind,
     environment: EnvironmentUse,
     fading_environment: EnvironmentUse,
     sky: Sky,

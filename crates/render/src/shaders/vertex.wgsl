@@ -115,6 +115,10 @@ fn place_vertex(in: Attributes, id: VertexId) -> Varyings {
 #ifdef READS_COLORS
     out.color = in.color;
 #endif
+#ifdef READS_SCALE
+    let rows = poses[in.instance * 2u + frame.current_poses];
+    out.scale = pow(max(abs(dot(rows[0].xyz, cross(rows[1].xyz, rows[2].xyz))), 1e-30), 1.0 / 3.0);
+#endif
 #ifdef MOTION
     let before = posed(in, id.vertex, frame.previous_poses).position;
     out.previous_pixel = (views[view_of(id)].previous_pixel_from_world * vec4f(before, 1.0)).xyw;

@@ -10,6 +10,8 @@ mod changes;
 mod compressed;
 mod deform;
 mod detail;
+mod finishes;
+mod glass;
 mod gltf_extensions;
 mod latch;
 mod loading;

@@ -13,7 +13,7 @@ use steadyframe_scene::{
 use crate::rig::{Rig, assert_near, card, count, differing, flip, head, linear, pixels, plain, save, unlit};
 
 /// One eye, with no tone mapping, in the same light from everywhere.
-fn furnace(side: u32, radiance: f32) -> Rig {
+pub fn furnace(side: u32, radiance: f32) -> Rig {
     let mut rig = Rig::mono(side, plain());
     rig.set().look.tone_map = ToneMap::Linear;
     rig.scene.environment = EnvironmentLight::new(Environment::uniform(Vec3::splat(radiance)));
@@ -21,7 +21,7 @@ fn furnace(side: u32, radiance: f32) -> Rig {
 }
 
 /// One row of sharp texels.
-fn strip(texels: &[[u8; 4]], color_space: ColorSpace) -> Option<TextureMap> {
+pub fn strip(texels: &[[u8; 4]], color_space: ColorSpace) -> Option<TextureMap> {
     let texture = Texture::new(texels.len() as u32, 1, texels.concat(), color_space).unwrap();
     Some(TextureMap {
         sampler: Sampler { mag_filter: Filter::Nearest, ..Default::default() },

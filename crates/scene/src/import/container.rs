@@ -19,10 +19,20 @@ const SUPPORTED: &[&str] = &[
     "EXT_texture_webp",
     "KHR_animation_pointer",
     "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_materials_variants",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
     "KHR_texture_transform",
@@ -43,14 +53,18 @@ pub(super) struct Container<'a> {
     pub(super) binary: Option<&'a [u8]>,
     /// The optional extensions that this build lacks.
     pub(super) ignored: BTreeSet<String>,
+    /// Whether it uses `KHR_animation_pointer`, and so may change any of its materials' values.
+    pub(super) animates_pointers: bool,
 }
 
 impl<'a> Container<'a> {
     pub(super) fn parse(bytes: &'a [u8]) -> Result<Self> {
         let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
         let json = text(json)?;
-        let ignored = check_preamble(serde_json::from_str(&json).map_err(json_error)?)?;
-        Ok(Self { document: serde_json::from_str(&json).map_err(json_error)?, json, binary, ignored })
+        let preamble: Preamble = serde_json::from_str(&json).map_err(json_error)?;
+        let animates_pointers = preamble.extensions_used.iter().flatten().any(|name| name == "KHR_animation_pointer");
+        let ignored = check_preamble(preamble)?;
+        Ok(Self { document: serde_json::from_str(&json).map_err(json_error)?, json, binary, ignored, animates_pointers })
     }
 }
 

@@ -5,12 +5,13 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 use super::error::{Result, invalid};
 use super::images::{Textures, Use};
 use super::json::item;
+use super::material_extensions;
 use super::schema::{self, TextureInfo};
 use super::source::Source;
 use super::specular_glossiness::{Bakes, SpecularGlossiness};
 use crate::{AlphaMode, ColorSpace, Filter, Material, Sampler, TextureMap, Wrap};
 
-/// The maps that are read, in the order of [`Material::maps`]. Specular-glossiness takes the first two places.
+/// The first five of [`Material::maps`]. Specular-glossiness takes the first two places.
 fn slots(material: &schema::Material) -> [Option<(&TextureInfo, ColorSpace)>; 5] {
     use ColorSpace::{Linear, Srgb};
     let pbr = &material.pbr_metallic_roughness;
@@ -32,8 +33,14 @@ fn slots(material: &schema::Material) -> [Option<(&TextureInfo, ColorSpace)>; 5]
     slots
 }
 
+/// Unlit materials have no use for them.
+fn takes_extensions(material: &schema::Material) -> bool {
+    material.extensions.unlit.is_none()
+}
+
 pub(super) fn texture_uses(material: &schema::Material) -> impl Iterator<Item = Use> {
-    slots(material).into_iter().flatten().filter_map(|(info, space)| Some((info.index?, space)))
+    let extended = material_extensions::slots(&material.extensions).filter(|_| takes_extensions(material));
+    slots(material).into_iter().flatten().chain(extended).filter_map(|(info, space)| Some((info.index?, space)))
 }
 
 pub(super) fn convert(
@@ -86,10 +93,18 @@ pub(super) fn convert(
         };
         old.convert(source, bakes, &mut material)?;
     }
+    if takes_extensions(given) {
+        material_extensions::add(source, &given.extensions, textures, &mut material)?;
+    }
     Ok(material)
 }
 
-fn map(source: &Source<'_>, info: &TextureInfo, space: ColorSpace, textures: &Textures) -> Result<Option<TextureMap>> {
+pub(super) fn map(
+    source: &Source<'_>,
+    info: &TextureInfo,
+    space: ColorSpace,
+    textures: &Textures,
+) -> Result<Option<TextureMap>> {
     let Some((index, texture)) = info.index.and_then(|index| Some((index, textures.get(&(index, space))?))) else {
         return Ok(None);
     };

@@ -12,6 +12,7 @@ mod images;
 mod instancing;
 mod json;
 mod lod;
+mod material_extensions;
 mod materials;
 #[cfg(feature = "meshopt")]
 mod meshopt;
@@ -174,8 +175,8 @@ fn drawables(
             let material = &materials[&given.material];
             let candidates = || materials_of(source, given).map(|index| &materials[&index]);
             let normal_map = candidates()
-                .find_map(|material| material.normal_map.as_ref())
-                .map(|map| (map.uv_set, map.transform.to_cols_array().map(f32::to_bits)));
+                .find_map(|material| material.tangent_uvs())
+                .map(|(set, transform)| (set, transform.to_cols_array().map(f32::to_bits)));
             let key =
                 (&given.attributes, given.indices, given.mode, &given.targets, &given.extensions.draco, normal_map);
             let mesh = match known.entry((key, levels.has_levels(index).then_some((index, place)))) {

@@ -209,6 +209,80 @@ lenient! {
         emission: Emission,
         #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
         specular_glossiness: Option<SpecularGlossiness>,
+        #[serde(rename = "KHR_materials_anisotropy")]
+        anisotropy: Option<Box<Anisotropy>>,
+        #[serde(rename = "KHR_materials_clearcoat")]
+        clearcoat: Option<Box<Clearcoat>>,
+        #[serde(rename = "KHR_materials_diffuse_transmission")]
+        diffuse_transmission: Option<Box<DiffuseTransmission>>,
+        #[serde(rename = "KHR_materials_dispersion")]
+        dispersion: Option<Box<Dispersion>>,
+        #[serde(rename = "KHR_materials_ior")]
+        ior: Option<Box<Ior>>,
+        #[serde(rename = "KHR_materials_iridescence")]
+        iridescence: Option<Box<Iridescence>>,
+        #[serde(rename = "KHR_materials_sheen")]
+        sheen: Option<Box<Sheen>>,
+        #[serde(rename = "KHR_materials_specular")]
+        specular: Option<Box<Specular>>,
+        #[serde(rename = "KHR_materials_transmission")]
+        transmission: Option<Box<Transmission>>,
+        #[serde(rename = "KHR_materials_volume")]
+        volume: Option<Box<Volume>>,
+    }
+    Anisotropy {
+        anisotropy_strength: f32,
+        anisotropy_rotation: f32,
+        anisotropy_texture: Option<TextureInfo>,
+    }
+    Clearcoat {
+        clearcoat_factor: f32,
+        clearcoat_texture: Option<TextureInfo>,
+        clearcoat_roughness_factor: f32,
+        clearcoat_roughness_texture: Option<TextureInfo>,
+        clearcoat_normal_texture: Option<TextureInfo>,
+    }
+    DiffuseTransmission {
+        diffuse_transmission_factor: f32,
+        diffuse_transmission_texture: Option<TextureInfo>,
+        diffuse_transmission_color_factor: Option<[f32; 3]>,
+        diffuse_transmission_color_texture: Option<TextureInfo>,
+    }
+    Dispersion {
+        dispersion: f32,
+    }
+    Ior {
+        ior: Option<f32>,
+    }
+    Iridescence {
+        iridescence_factor: f32,
+        iridescence_texture: Option<TextureInfo>,
+        iridescence_ior: Option<f32>,
+        iridescence_thickness_minimum: Option<f32>,
+        iridescence_thickness_maximum: Option<f32>,
+        iridescence_thickness_texture: Option<TextureInfo>,
+    }
+    Sheen {
+        sheen_color_factor: [f32; 3],
+        sheen_color_texture: Option<TextureInfo>,
+        sheen_roughness_factor: f32,
+        sheen_roughness_texture: Option<TextureInfo>,
+    }
+    Specular {
+        specular_factor: Option<f32>,
+        specular_texture: Option<TextureInfo>,
+        specular_color_factor: Option<[f32; 3]>,
+        specular_color_texture: Option<TextureInfo>,
+    }
+    Transmission {
+        transmission_factor: f32,
+        transmission_texture: Option<TextureInfo>,
+    }
+    Volume {
+        thickness_factor: f32,
+        thickness_texture: Option<TextureInfo>,
+        attenuation_distance: Option<f32>,
+        attenuation_color: Option<[f32; 3]>,
     }
     Emission {
         emissive_strength: Option<f32>,

@@ -15,6 +15,7 @@ pub(super) struct Source<'a> {
     pub(super) document: &'a Document,
     pub(super) progress: &'a Progress,
     pub(super) folder: Option<&'a Path>,
+    pub(super) animates_pointers: bool,
     json: &'a str,
     binary: Option<&'a [u8]>,
     buffers: Vec<OnceCell<Vec<u8>>>,
@@ -33,6 +34,7 @@ impl<'a> Source<'a> {
             progress,
             folder,
             json: &container.json,
+            animates_pointers: container.animates_pointers,
             binary: container.binary,
             buffers: vec![OnceCell::new(); document.buffers.len()],
             #[cfg(feature = "meshopt")]

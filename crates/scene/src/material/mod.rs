@@ -108,10 +108,46 @@ impl Material {
         Self { base_color: color.extend(1.0), ..Self::default() }
     }
 
-    /// The maps in a fixed order: base colour, metallic-roughness, normal, occlusion, emissive.
-    pub fn maps(&self) -> [Option<&TextureMap>; 5] {
-        [&self.base_color_map, &self.metallic_roughness_map, &self.normal_map, &self.occlusion_map, &self.emissive_map]
-            .map(Option::as_ref)
+    /// The maps in a fixed order: base colour, metallic-roughness, normal, occlusion and emissive; the optional parts'
+    /// five maps of three channels; and then their ten maps of one.
+    pub fn maps(&self) -> [Option<&TextureMap>; 20] {
+        let (specular, clearcoat, sheen) = (self.specular.as_ref(), self.clearcoat.as_ref(), self.sheen.as_ref());
+        let (iridescence, scattering) = (self.iridescence.as_ref(), self.diffuse_transmission.as_ref());
+        [
+            self.base_color_map.as_ref(),
+            self.metallic_roughness_map.as_ref(),
+            self.normal_map.as_ref(),
+            self.occlusion_map.as_ref(),
+            self.emissive_map.as_ref(),
+            specular.and_then(|part| part.color_map.as_ref()),
+            clearcoat.and_then(|part| part.normal_map.as_ref()),
+            sheen.and_then(|part| part.color_map.as_ref()),
+            self.anisotropy.as_ref().and_then(|part| part.map.as_ref()),
+            scattering.and_then(|part| part.color_map.as_ref()),
+            self.height.as_ref().map(|part| &part.map),
+            self.transmission.as_ref().and_then(|part| part.map.as_ref()),
+            self.volume.as_ref().and_then(|part| part.thickness_map.as_ref()),
+            specular.and_then(|part| part.map.as_ref()),
+            clearcoat.and_then(|part| part.map.as_ref()),
+            clearcoat.and_then(|part| part.roughness_map.as_ref()),
+            sheen.and_then(|part| part.roughness_map.as_ref()),
+            iridescence.and_then(|part| part.map.as_ref()),
+            iridescence.and_then(|part| part.thickness_map.as_ref()),
+            scattering.and_then(|part| part.map.as_ref()),
+        ]
+    }
+
+    /// Whether it may show what is behind it: it is blended, or it is glass.
+    pub fn is_see_through(&self) -> bool {
+        self.alpha_mode == AlphaMode::Blend || (self.transmission.is_some() && !self.unlit)
+    }
+
+    /// The UV set and the transform that its tangents follow, if it needs any.
+    pub(crate) fn tangent_uvs(&self) -> Option<(u8, Affine2)> {
+        let coat = self.clearcoat.as_ref().and_then(|clearcoat| clearcoat.normal_map.as_ref());
+        let brushing = self.anisotropy.as_ref().and_then(|anisotropy| anisotropy.map.as_ref());
+        let mapped = self.normal_map.as_ref().or(coat).or(brushing).map(|map| (map.uv_set, map.transform));
+        mapped.or(self.anisotropy.as_ref().map(|_| (0, Affine2::IDENTITY)))
     }
 }
 

@@ -49,7 +49,7 @@ pub(super) fn read(bytes: &[u8], color_space: ColorSpace) -> Result<Texture, Str
     }
     if whole != size {
         let files = Vec::from_iter(astc_file(&chain(stretched(pixels(0)?, whole)), has_alpha));
-        return Ok(Texture::from_compressed(whole, Compressed { files, formats }, color_space));
+        return Ok(Texture::from_compressed(whole, has_alpha, Compressed { files, formats }, color_space));
     }
     // Damage is found now, while there is someone to tell.
     let format = formats.first().copied().unwrap_or(PixelFormat::Rgba8);
@@ -57,7 +57,7 @@ pub(super) fn read(bytes: &[u8], color_space: ColorSpace) -> Result<Texture, Str
     let lacking = astc_file(&chain(pixels(count - 1)?.halved(color_space)), has_alpha);
     drop(transcoder);
     let files = std::iter::once((file, count)).chain(lacking).collect();
-    Ok(Texture::from_compressed(size, Compressed { files, formats }, color_space))
+    Ok(Texture::from_compressed(size, has_alpha, Compressed { files, formats }, color_space))
 }
 
 impl Compressed {

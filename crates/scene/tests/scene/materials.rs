@@ -48,7 +48,7 @@ fn factors_maps_and_samplers_arrive() {
         [0.125, 0.375, 2.0, 0.5]
     );
     assert_eq!((found.alpha_mode, found.double_sided, found.unlit), (AlphaMode::Mask { cutoff: 0.5 }, true, false));
-    let maps = found.maps().map(Option::unwrap);
+    let maps = [0, 1, 2, 3, 4].map(|index| found.maps()[index].unwrap());
     assert_eq!(maps.map(|map| map.texture.color_space() == ColorSpace::Srgb), [true, false, false, false, true]);
     assert_eq!(maps.map(|map| map.uv_set), [0, 0, 0, 1, 0]);
     assert_eq!(maps[1].texture, maps[3].texture);
@@ -74,6 +74,64 @@ fn a_texture_transform_scales_then_turns_then_shifts() {
 fn an_unlit_material_decodes_only_its_base_colour() {
     let found = material(json!({"normalTexture": {"index": 0}, "extensions": {"KHR_materials_unlit": {}}}));
     assert!(found.unlit && found.normal_map.is_none());
+}
+
+#[test]
+fn every_extension_arrives_with_its_maps() {
+    let map = json!({"index": 0, "texCoord": 1});
+    let found = material(json!({"extensions": {
+        "KHR_materials_ior": {"ior": 1.25},
+        "KHR_materials_dispersion": {"dispersion": 2},
+        "KHR_materials_transmission": {"transmissionFactor": 0.5, "transmissionTexture": map},
+        "KHR_materials_volume":
+            {"thicknessFactor": 3, "thicknessTexture": map, "attenuationDistance": 4, "attenuationColor": [1, 0.5, 0]},
+        "KHR_materials_specular":
+            {"specularFactor": 0.25, "specularTexture": map, "specularColorFactor": [2, 1, 0], "specularColorTexture": map},
+        "KHR_materials_clearcoat": {
+            "clearcoatFactor": 0.75, "clearcoatTexture": map, "clearcoatRoughnessFactor": 0.125,
+            "clearcoatRoughnessTexture": map, "clearcoatNormalTexture": {"index": 0, "texCoord": 1, "scale": 5},
+        },
+        "KHR_materials_sheen": {
+            "sheenColorFactor": [0, 0, 1], "sheenColorTexture": map,
+            "sheenRoughnessFactor": 0.375, "sheenRoughnessTexture": map,
+        },
+        "KHR_materials_iridescence": {
+            "iridescenceFactor": 1, "iridescenceTexture": map, "iridescenceIor": 1.75,
+            "iridescenceThicknessMaximum": 600, "iridescenceThicknessTexture": map,
+        },
+        "KHR_materials_anisotropy": {"anisotropyStrength": 0.625, "anisotropyRotation": -1, "anisotropyTexture": map},
+        "KHR_materials_diffuse_transmission": {
+            "diffuseTransmissionFactor": 0.875, "diffuseTransmissionTexture": map,
+            "diffuseTransmissionColorFactor": [0, 1, 0], "diffuseTransmissionColorTexture": map,
+        },
+    }}));
+    assert_eq!(found.maps().into_iter().flatten().filter(|map| map.uv_set == 1).count(), 14);
+    let found = Material::clone(&found);
+    let (volume, specular, coat) = (found.volume.unwrap(), found.specular.unwrap(), found.clearcoat.unwrap());
+    let (sheen, film, brushing) = (found.sheen.unwrap(), found.iridescence.unwrap(), found.anisotropy.unwrap());
+    let leaf = found.diffuse_transmission.unwrap();
+    assert_eq!([found.ior, found.dispersion.unwrap(), found.transmission.unwrap().factor], [1.25, 2.0, 0.5]);
+    assert_eq!([volume.thickness, volume.attenuation_distance, specular.factor, leaf.factor], [3.0, 4.0, 0.25, 0.875]);
+    assert_eq!([coat.factor, coat.roughness, coat.normal_scale, sheen.roughness], [0.75, 0.125, 5.0, 0.375]);
+    assert_eq!([film.ior, film.thickness_min, film.thickness_max], [1.75, 100.0, 600.0]);
+    assert_eq!([brushing.strength, brushing.rotation], [0.625, -1.0]);
+    assert_eq!(
+        [volume.attenuation_color, specular.color, sheen.color, leaf.color],
+        [Vec3::new(1.0, 0.5, 0.0), Vec3::new(2.0, 1.0, 0.0), Vec3::Z, Vec3::Y]
+    );
+    let space = |map: Option<TextureMap>| map.unwrap().texture.color_space();
+    assert_eq!([specular.color_map, sheen.color_map, leaf.color_map].map(space), [ColorSpace::Srgb; 3]);
+    assert_eq!([volume.thickness_map, coat.normal_map, film.map, brushing.map].map(space), [ColorSpace::Linear; 4]);
+}
+
+#[test]
+fn an_extension_with_no_effect_is_left_out_unless_an_animation_may_change_it() {
+    let names = ["transmission", "volume", "clearcoat", "sheen", "specular", "ior", "iridescence", "anisotropy"];
+    let extensions: Value = names.into_iter().map(|name| (format!("KHR_materials_{name}"), json!({}))).collect();
+    let mut gltf = Gltf::textured(&png(1, &[[255; 4]]), json!({"extensions": extensions}));
+    assert_eq!(*gltf.instance().material, *Gltf::triangle().instance().material);
+    gltf.json["extensionsUsed"] = json!(["KHR_animation_pointer"]);
+    assert_eq!(gltf.instance().material.transmission.as_ref().map(|glass| glass.factor), Some(0.0));
 }
 
 #[test]
@@ -103,10 +161,13 @@ fn specular_glossiness_maps_are_converted_texel_by_texel() {
 #[test]
 fn an_optional_extension_is_one_warning_and_a_required_one_an_error() {
     let mut gltf = Gltf::triangle();
-    gltf.json["extensionsUsed"] = json!(["KHR_materials_sheen", "KHR_materials_unlit", "KHR_materials_sheen"]);
-    assert_eq!(gltf.load().unwrap().warnings(), ["the extension KHR_materials_sheen is not supported, and is ignored"]);
-    gltf.json["extensionsRequired"] = json!(["KHR_materials_unlit", "KHR_materials_sheen"]);
-    assert_says(&gltf.refusal(), &["test.glb", "requires the extension KHR_materials_sheen"]);
+    gltf.json["extensionsUsed"] = json!(["VENDOR_materials_fur", "KHR_materials_unlit", "VENDOR_materials_fur"]);
+    assert_eq!(
+        gltf.load().unwrap().warnings(),
+        ["the extension VENDOR_materials_fur is not supported, and is ignored"]
+    );
+    gltf.json["extensionsRequired"] = json!(["KHR_materials_unlit", "VENDOR_materials_fur"]);
+    assert_says(&gltf.refusal(), &["test.glb", "requires the extension VENDOR_materials_fur"]);
 }
 
 #[test]
