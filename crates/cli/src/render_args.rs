@@ -9,7 +9,7 @@ use image::codecs::png::PngEncoder;
 use serde::ser::{Serialize, Serializer};
 use steadyframe_core::{PassTimes, Permit, Span};
 use steadyframe_gpu::{GpuError, Picture};
-use steadyframe_render::{AntiAliasing, Draws, Occlusion, RenderError, Renderer, Settings, Sky};
+use steadyframe_render::{AntiAliasing, Draws, Glass, Occlusion, RenderError, Renderer, Settings, Sky};
 use steadyframe_scene::limits::MAX_TEXTURE_SIDE;
 use steadyframe_scene::{Environment, EnvironmentLight, Scene};
 use steadyframe_trace::{OutputFile, OutputKind};
@@ -48,6 +48,9 @@ pub struct RenderArgs {
     /// The kind of draw call; auto takes direct ones where indirect ones fail [default: auto]
     #[arg(long, value_enum)]
     draws: Option<DrawKind>,
+    /// Whether thick or rough glass bends and blurs; auto blends it on a tiled GPU [default: auto]
+    #[arg(long, value_enum)]
+    glass: Option<GlassKind>,
     /// Draw both eyes in one pass where the driver can [default: on]
     #[arg(long, value_enum)]
     multiview: Option<Switch>,
@@ -103,6 +106,13 @@ enum DrawKind {
     Direct,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum GlassKind {
+    Auto,
+    Blended,
+    Refracted,
+}
+
 impl RenderArgs {
     /// `base`, but for what the flags say.
     pub fn over(&self, mut base: Settings) -> Settings {
@@ -125,6 +135,11 @@ impl RenderArgs {
             DrawKind::Auto => Draws::Auto,
             DrawKind::Indirect => Draws::Indirect,
             DrawKind::Direct => Draws::Direct,
+        });
+        base.glass = self.glass.map_or(base.glass, |glass| match glass {
+            GlassKind::Auto => Glass::Auto,
+            GlassKind::Blended => Glass::Blended,
+            GlassKind::Refracted => Glass::Refracted,
         });
         base.msaa_samples = self.samples.unwrap_or(base.msaa_samples);
         base.sun.intensity = self.sun.unwrap_or(base.sun.intensity);
