@@ -253,6 +253,7 @@ fn a_material_with_every_map_looks_as_with_the_same_factors() {
     let written: &Asset<Texture> = &red.as_ref().unwrap().texture;
     for (level, changed) in [(102, 0..1), (255, 300..1024)] {
         rig.scene.write_texture(written, &[level; 16]).unwrap();
-        assert!(changed.contains(&differing(&by_maps, &rig.frame(), 3)));
+        let found = differing(&by_maps, &rig.frame(), 3);
+        assert!(changed.contains(&found), "{found} pixels changed with {level}");
     }
 }
