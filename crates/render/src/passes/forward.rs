@@ -94,7 +94,8 @@ pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Res
     }
     let stages: Vec<_> = stages(route, added, lists).collect();
     let behind = graph.texture(glass::behind_spec(&route.setup));
-    let shares_pass = |next: Stage| matches!(next, Stage::Surroundings) || (route.setup.is_tiled && next.copy().is_none());
+    let shares_pass =
+        |next: Stage| matches!(next, Stage::Surroundings) || (route.setup.is_tiled && next.copy().is_none());
     for stages in stages.chunk_by(|_, &next| shares_pass(next)) {
         if let Some(copy) = stages[0].copy() {
             let (samples, color) = canvas.colors[0];

@@ -64,7 +64,13 @@ impl<'a> Container<'a> {
         let preamble: Preamble = serde_json::from_str(&json).map_err(json_error)?;
         let animates_pointers = preamble.extensions_used.iter().flatten().any(|name| name == "KHR_animation_pointer");
         let ignored = check_preamble(preamble)?;
-        Ok(Self { document: serde_json::from_str(&json).map_err(json_error)?, json, binary, ignored, animates_pointers })
+        Ok(Self {
+            document: serde_json::from_str(&json).map_err(json_error)?,
+            json,
+            binary,
+            ignored,
+            animates_pointers,
+        })
     }
 }
 
