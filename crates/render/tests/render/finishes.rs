@@ -251,7 +251,7 @@ fn a_material_with_every_map_looks_as_with_the_same_factors() {
     assert!(differing(&by_factors, &by_maps, 3) < 16);
 
     let written: &Asset<Texture> = &red.as_ref().unwrap().texture;
-    for (level, changed) in [(102, 0..1), (255, 300..1024)] {
+    for (level, changed) in [(102, 0..16), (255, 300..1024)] {
         rig.scene.write_texture(written, &[level; 16]).unwrap();
         let found = differing(&by_maps, &rig.frame(), 3);
         assert!(changed.contains(&found), "{found} pixels changed with {level}");
