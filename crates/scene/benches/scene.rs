@@ -6,7 +6,7 @@ use serde_json::json;
 use steadyframe_core::Span;
 use steadyframe_scene::glam::{EulerRot, Quat, Vec3};
 use steadyframe_scene::{
-    Drawable, Easing, Key, Material, Mesh, Model, Playback, Repeat, Scene, Transform, TransformTrack,
+    Drawable, Easing, Key, Material, Mesh, Model, Playback, Ray, Repeat, Scene, Transform, TransformTrack,
 };
 
 #[global_allocator]
@@ -104,6 +104,79 @@ fn respawn_one_and_update(bencher: Bencher<'_, '_>, count: usize) {
         }
         scene.update();
     });
+}
+
+/// Cubes on a lattice with a spacing of 1 m.
+fn lattice(count: usize) -> Scene {
+    let side = (count as f32).cbrt().ceil() as usize;
+    let mut scene = cubes(count, |object| [1, side, side * side].map(|step| (object / step % side) as f32));
+    scene.query_mut::<(&mut Transform, &[f32; 3])>().into_iter().for_each(|(it, &home)| it.translation = home.into());
+    scene.update();
+    scene
+}
+
+/// A pointer that sweeps over what is along the diagonal.
+fn pointer(time: Span) -> Ray {
+    let (sin, cos) = time.as_secs_f32().sin_cos();
+    Ray::new(Vec3::splat(-2.0), Vec3::new(1.0 + 0.3 * sin, 1.0 + 0.3 * cos, 1.0))
+}
+
+/// Hovers for long enough that the trees are whole, and then times a frame with one ray.
+fn hover(bencher: Bencher<'_, '_>, scene: Scene, mut change: impl FnMut(&mut Scene, Span)) {
+    (0..1_000).for_each(|frame| _ = scene.pick(pointer(Span::from_millis(frame * 11))));
+    frames(bencher, scene, |scene, time| {
+        change(scene, time);
+        divan::black_box(scene.pick(pointer(time)));
+    });
+}
+
+#[divan::bench(args = COUNTS, sample_count = 300)]
+fn ray_among_still_objects(bencher: Bencher<'_, '_>, count: usize) {
+    hover(bencher, lattice(count), |_, _| {});
+}
+
+/// It includes the scene's update.
+#[divan::bench(args = COUNTS, sample_count = 300)]
+fn ray_while_a_hundred_objects_move(bencher: Bencher<'_, '_>, count: usize) {
+    let scene = lattice(count);
+    let movers: Vec<_> = scene.instances().iter().step_by(count / 100).map(|instance| instance.entity).collect();
+    hover(bencher, scene, |scene, time| {
+        for &mover in &movers {
+            scene.get_mut::<Transform>(mover).unwrap().translation.x += 0.01 * time.as_secs_f32().sin();
+        }
+        scene.update();
+    });
+}
+
+/// The peer: a slab test of every object's box, with no triangles.
+#[divan::bench(args = COUNTS, sample_count = 300)]
+fn ray_by_testing_every_box(bencher: Bencher<'_, '_>, count: usize) {
+    frames(bencher, lattice(count), |scene, time| {
+        let (Ray { origin, direction }, places) = (pointer(time), scene.transforms());
+        let boxes = scene.local_bounds().iter().zip(places).map(|(bounds, place)| bounds.transformed(place));
+        let slabs = boxes.map(|bounds| [bounds.min, bounds.max].map(|corner| (corner - origin) * direction.recip()));
+        divan::black_box(slabs.filter(|[a, b]| a.min(*b).max_element() <= a.max(*b).min_element()).count());
+    });
+}
+
+/// A torus of a million triangles.
+fn large_mesh() -> Scene {
+    let mut scene = Scene::new();
+    scene.spawn((Drawable::new(Mesh::torus(1.0, 0.5, 1_000, 500), Material::default()),));
+    scene.update();
+    scene
+}
+
+#[divan::bench(sample_count = 300)]
+fn ray_on_a_large_mesh(bencher: Bencher<'_, '_>) {
+    hover(bencher, large_mesh(), |_, _| {});
+}
+
+/// The slowest is the first ray, and the median is a ray that builds a part of the tree.
+#[divan::bench(args = ["objects", "mesh"], sample_count = 80, sample_size = 1)]
+fn ray_before_the_tree_is_whole(bencher: Bencher<'_, '_>, kind: &str) {
+    let scene = if kind == "mesh" { large_mesh() } else { lattice(100_000) };
+    bencher.bench_local(|| scene.pick(pointer(Span::ZERO)));
 }
 
 /// Each fox is at another place in its clip: poses, joint matrices and bounds.

@@ -1,7 +1,6 @@
 //! Checked vertex data.
 
 use std::ops::Deref;
-use std::sync::OnceLock;
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
@@ -80,8 +79,7 @@ pub struct Mesh {
     pub(crate) morph_reach: Vec3,
     /// Around the vertices that each joint moves, up to the highest joint that a vertex names.
     pub(crate) joint_bounds: Vec<Aabb>,
-    /// Around runs of triangles, from the first ray on.
-    pub(crate) run_bounds: OnceLock<Vec<Aabb>>,
+    pub(crate) triangle_tree: crate::pick::TriangleTree,
 }
 
 /// Why arrays are not a mesh.
@@ -136,7 +134,7 @@ impl Mesh {
             morph_bounds,
             morph_reach,
             joint_bounds,
-            run_bounds: OnceLock::new(),
+            triangle_tree: Default::default(),
             data,
         }
     }

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::BTreeSet;
+use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::Affine3A;
@@ -11,6 +12,7 @@ use steadyframe_core::Span;
 use crate::changes::unique_number;
 use crate::flat::Flat;
 use crate::motion::pointer::Assignment;
+use crate::pick::ObjectTree;
 use crate::{
     Aabb, Asset, Changes, Environment, EnvironmentLight, Instance, Material, Mesh, PlacedLight, Transform, Writes,
 };
@@ -102,6 +104,7 @@ pub struct Scene {
     pub(crate) assignments: Vec<Assignment>,
     pub(crate) flat: Flat,
     pub(crate) writes: Writes,
+    pub(crate) object_tree: RwLock<ObjectTree>,
     /// Whether the world was lent out since the last update. hecs lets a shared world's components be written.
     is_lent: AtomicBool,
     /// Whether it was lent out to be changed in any way.
@@ -133,6 +136,7 @@ impl Scene {
             assignments: Vec::new(),
             flat: Flat::default(),
             writes: Writes::default(),
+            object_tree: RwLock::default(),
             is_lent: AtomicBool::new(false),
             is_stale: false,
             id: unique_number(),
