@@ -25,6 +25,17 @@ pub trait Job<C>: Send + 'static {
 
     /// Does about `budget` of work, and at least some.
     fn step(&mut self, context: &mut C, permit: &Permit, budget: Span) -> Result<JobStep<Self::Output>, JobFailure>;
+
+    /// A step on a test's virtual clock, where there may be no GPU. A job that waits for another thread blocks here, so
+    /// that it ends in the same frame of every run.
+    fn step_in_test(
+        &mut self,
+        context: Option<&mut C>,
+        permit: &Permit,
+        budget: Span,
+    ) -> Result<JobStep<Self::Output>, JobFailure> {
+        self.step(context.ok_or("the job needs a GPU, and the test has none: let it draw its frames")?, permit, budget)
+    }
 }
 
 impl<C, T, F> Job<C> for F
@@ -104,9 +115,14 @@ impl<T> JobHandle<T> {
     }
 }
 
+enum Context<'a, C> {
+    Live(&'a mut C),
+    Test(Option<&'a mut C>),
+}
+
 trait Queued<C>: Send {
     /// What the step spent, and whether the job goes on.
-    fn step(&mut self, context: &mut C, permit: &Permit, budget: Span) -> (Span, bool);
+    fn step(&mut self, context: Context<'_, C>, permit: &Permit, budget: Span) -> (Span, bool);
 }
 
 struct Running<J, T> {
@@ -135,12 +151,12 @@ impl<T> Drop for Reply<T> {
 }
 
 impl<C, J: Job<C>> Queued<C> for Running<J, J::Output> {
-    fn step(&mut self, context: &mut C, permit: &Permit, budget: Span) -> (Span, bool) {
+    fn step(&mut self, context: Context<'_, C>, permit: &Permit, budget: Span) -> (Span, bool) {
         let cancelled = lock(&self.reply.0).cancelled;
-        let step = if cancelled {
-            Err(JobError::Cancelled)
-        } else {
-            self.job.step(context, permit, budget).map_err(JobError::Failed)
+        let step = match context {
+            _ if cancelled => Err(JobError::Cancelled),
+            Context::Live(context) => self.job.step(context, permit, budget).map_err(JobError::Failed),
+            Context::Test(context) => self.job.step_in_test(context, permit, budget).map_err(JobError::Failed),
         };
         match step {
             Ok(JobStep::More { progress, spent }) => {
@@ -219,7 +235,7 @@ impl<C> Jobs<C> {
         let mut spent = Span::ZERO;
         for _ in 0..self.queue.len() {
             let Some(mut entry) = self.queue.pop_front() else { break };
-            let (cost, goes_on) = entry.1.step(context, permit, (budget - spent).max(LEAST_BUDGET));
+            let (cost, goes_on) = entry.1.step(Context::Live(context), permit, (budget - spent).max(LEAST_BUDGET));
             spent += cost;
             if goes_on {
                 self.queue.push_back(entry);
@@ -229,5 +245,11 @@ impl<C> Jobs<C> {
             }
         }
         spent
+    }
+
+    /// Gives every job one [`step_in_test`](Job::step_in_test), each with all of `budget`.
+    pub fn run_in_test(&mut self, mut context: Option<&mut C>, permit: &Permit, budget: Span) {
+        self.queue.extend(self.arrivals.try_iter());
+        self.queue.retain_mut(|(_, job)| job.step(Context::Test(context.as_deref_mut()), permit, budget).1);
     }
 }

@@ -67,7 +67,7 @@ pub struct App {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HostInfo {
-    /// `openxr`, `window` or `headless`.
+    /// `openxr`, `window`, `headless` or `test`.
     pub name: &'static str,
     /// The runtime and the headset, where there are any.
     pub runtime: Option<String>,
@@ -79,6 +79,8 @@ pub struct HostInfo {
     pub size: [u32; 2],
     /// How far the platform's clock was from ours, if they are two clocks.
     pub clock_offset: Option<Span>,
+    /// How far the frames' timeline is ahead of the system's clock. The test host's virtual clock has no such relation.
+    pub ahead_of_system_clock: Option<Span>,
     /// How often a lost host has been replaced.
     pub recoveries: u32,
 }

@@ -6,6 +6,7 @@ use std::panic::Location;
 use steadyframe_core::{HostError, Span};
 use steadyframe_gpu::GpuError;
 use steadyframe_render::RenderError;
+use steadyframe_trace::TraceError;
 
 type Cause = dyn std::error::Error + Send + Sync;
 
@@ -107,6 +108,12 @@ pub enum Error {
         /// What it may hold.
         expected: &'static str,
     },
+    /// The trace could not be written.
+    #[error(transparent)]
+    Trace(#[from] TraceError),
+    /// A test waited for something that did not happen.
+    #[error("what the test waits for did not happen {0}")]
+    NeverHappened(String),
     /// A callback returned this.
     #[error("{0:?}")]
     Callback(AnyError),

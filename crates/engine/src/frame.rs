@@ -1,9 +1,9 @@
 //! One frame, from its take to its end.
 
 use hecs::{Component, Without};
-use steadyframe_core::{Fov, Frame, FrameTime, Permit, Pose, Span, View, stage};
+use steadyframe_core::{Fov, Frame, FrameTime, Host, Permit, Policy, Pose, Span, View, Views, stage};
 use steadyframe_gpu::Target;
-use steadyframe_render::RenderError;
+use steadyframe_render::{Encoded, RenderError, Renderer};
 use steadyframe_scene::{CameraPath, Entity, Scene, Transform, TransformTrack};
 
 use crate::{App, Error, GpuHost};
@@ -29,34 +29,66 @@ impl App {
         mut frame: Frame<'_, H, stage::Taken>,
         look: &mut dyn FnMut(Submitted<'_>),
     ) -> Result<(), Error> {
-        let (time, head_time, pixels) = (frame.time(), frame.head_time(), frame.pixels());
-        self.time = time;
-        self.read_input(&mut frame)?;
-        self.update(time)?;
-        self.input.send_pulses(&mut **frame.host_mut(), time.presentation);
-
+        self.begin_frame(&mut frame)?;
         let Some(frame) = frame.updated() else { return Ok(()) };
-        let views = self.world_views(frame.early_views());
-        self.host.size = frame.target().size();
-        let renderer = self.renderer.as_mut().ok_or(Error::NoGpu)?;
-        *renderer.settings_mut() = self.graphics;
-        self.passes.drain(..).for_each(|pass| renderer.add_boxed_pass(pass));
-        let mut encoded = renderer.encode(&self.scene, &time, frame.target(), &views, pixels)?;
-
+        let pixels = frame.pixels();
+        let encoded = self.encode(frame.target(), frame.early_views(), pixels)?;
         let Some(mut frame) = frame.encoded().latch() else { return Ok(()) };
-        self.latch_input(&frame.views().clone(), || frame.host_mut().input(head_time));
-        let has_moved = self.run_late();
-        let views = self.world_views(frame.views());
-        let renderer = self.renderer.as_mut().ok_or(Error::NoGpu)?;
-        if has_moved {
-            self.scene.update();
-            renderer.repose(&mut encoded, &self.scene)?;
-        }
-        renderer.submit(encoded, &views, frame.permit())?;
+        let has_moved = self.latch(&mut frame);
+        let renderer = self.submit(encoded, has_moved, frame.views(), frame.permit())?;
         look(Submitted { gpu: renderer.gpu(), target: frame.target(), pixels, permit: frame.permit() });
         self.show_layers(&frame.views().clone(), &mut **frame.host_mut())?;
         frame.submitted();
         Ok(())
+    }
+
+    /// Reads the input and runs the updates. The test host shares this stage and the three below.
+    pub(crate) fn begin_frame<H: Host, P: Policy>(
+        &mut self,
+        frame: &mut Frame<'_, H, stage::Taken, P>,
+    ) -> Result<(), Error> {
+        let time = frame.time();
+        self.time = time;
+        self.read_input(frame)?;
+        self.update(time)?;
+        self.input.send_pulses(&mut **frame.host_mut(), time.presentation);
+        Ok(())
+    }
+
+    pub(crate) fn encode(&mut self, target: &Target, eyes: &Views, pixels: f32) -> Result<Encoded, Error> {
+        let views = self.world_views(eyes);
+        self.host.size = target.size();
+        let renderer = self.renderer.as_mut().ok_or(Error::NoGpu)?;
+        *renderer.settings_mut() = self.graphics;
+        self.passes.drain(..).for_each(|pass| renderer.add_boxed_pass(pass));
+        Ok(renderer.encode(&self.scene, &self.time, target, &views, pixels)?)
+    }
+
+    /// Moves what follows the latched head and hands, and says whether there was any.
+    pub(crate) fn latch<H: Host, P: Policy>(&mut self, frame: &mut Frame<'_, H, stage::Latched<H::Target>, P>) -> bool {
+        let head_time = frame.head_time();
+        self.latch_input(&frame.views().clone(), || frame.host_mut().input(head_time));
+        let has_moved = self.run_late();
+        if has_moved {
+            self.scene.update();
+        }
+        has_moved
+    }
+
+    pub(crate) fn submit(
+        &mut self,
+        mut encoded: Encoded,
+        has_moved: bool,
+        eyes: &Views,
+        permit: &Permit,
+    ) -> Result<&mut Renderer, Error> {
+        let views = self.world_views(eyes);
+        let renderer = self.renderer.as_mut().ok_or(Error::NoGpu)?;
+        if has_moved {
+            renderer.repose(&mut encoded, &self.scene)?;
+        }
+        renderer.submit(encoded, &views, permit)?;
+        Ok(renderer)
     }
 
     /// Loads the scene, and draws it once where nobody sees it. Drivers compile at a pipeline's first use, which would

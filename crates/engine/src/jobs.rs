@@ -1,13 +1,12 @@
 //! GPU work outside the frame: loads, picks and the app's own jobs.
 
 use std::panic::Location;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
 use steadyframe_core::{Job, JobFailure, JobHandle, JobStep, Permit, Span, Spawner};
 use steadyframe_render::{Hit, MAX_PICKS, PendingPick, RenderError, Renderer};
-use steadyframe_scene::{Asset, ColorSpace, Environment, Model, Part, Progress, Ray, Texture};
+use steadyframe_scene::{Asset, AssetFile, ColorSpace, Environment, Model, Part, Progress, Ray, Texture};
 
 use crate::App;
 use crate::background::Pool;
@@ -20,23 +19,31 @@ const DECODE_SHARE: f32 = 0.7;
 impl App {
     /// Reads a glTF file on another thread and uploads it in slices. Once it is done, it is drawn in the frame in which
     /// it is spawned.
-    pub fn load_model(&self, path: impl Into<PathBuf>) -> JobHandle<Model> {
-        let load = Load::model(self, path.into(), |model| model);
-        self.spawn_job("a model's load", load.then(|renderer, model| preload(renderer, model).map(Some)))
+    pub fn load_model(&self, file: impl Into<AssetFile>) -> JobHandle<Model> {
+        let load = Load::model(self, file.into(), |model| model);
+        self.spawn_job("a model's load", load.then(preload_model))
     }
 
     /// Reads a PNG, JPEG or WebP file on another thread and uploads it in slices.
-    pub fn load_texture(&self, path: impl Into<PathBuf>, color_space: ColorSpace) -> JobHandle<Asset<Texture>> {
+    pub fn load_texture(&self, file: impl Into<AssetFile>, color_space: ColorSpace) -> JobHandle<Asset<Texture>> {
         let load =
-            Load::new(self, path.into(), file_size, move |path, _| Ok(Asset::new(Texture::load(path, color_space)?)));
+            Load::new(self, file.into(), file_size, move |file, _| Ok(Asset::new(Texture::load(file, color_space)?)));
         self.spawn_job("a texture's load", load.then(|renderer, texture| Ok(Some(renderer.preload_texture(texture)))))
     }
 
     /// Reads an `.hdr` file on another thread. Once it is made the scene's, it is prefiltered over some frames and then
     /// fades in.
-    pub fn load_environment(&self, path: impl Into<PathBuf>) -> JobHandle<Asset<Environment>> {
-        let load = Load::new(self, path.into(), file_size, |path, _| Ok(Asset::new(Environment::load(path)?)));
-        self.spawn_job("an environment's load", load)
+    pub fn load_environment(&self, file: impl Into<AssetFile>) -> JobHandle<Asset<Environment>> {
+        self.load(file, |file, _| Ok(Asset::new(Environment::load(file)?)))
+    }
+
+    /// Calls `decode` on another thread, for a kind of file of your own. A small file does not wait for large ones.
+    pub fn load<T: Send + 'static>(
+        &self,
+        file: impl Into<AssetFile>,
+        decode: impl FnOnce(&AssetFile, &Progress) -> Result<T, JobFailure> + Send + 'static,
+    ) -> JobHandle<T> {
+        self.spawn_job("a file's load", Load::new(self, file.into(), file_size, decode))
     }
 
     /// Finds the nearest surface along a ray on the GPU, as a coming frame draws it, with its cut-outs.
@@ -96,20 +103,19 @@ pub(crate) fn upload(renderer: &mut Renderer, permit: &Permit, budget: Span) -> 
     })
 }
 
-pub(crate) fn preload(renderer: &mut Renderer, model: &Model) -> Result<steadyframe_render::Progress, RenderError> {
-    renderer.preload(&model.parts().cloned().collect::<Vec<Part>>())
+fn preload_model(renderer: &mut Renderer, model: &Model) -> Result<Option<steadyframe_render::Progress>, RenderError> {
+    renderer.preload(&model.parts().cloned().collect::<Vec<Part>>()).map(Some)
 }
 
 /// A file that cannot be read is its decoder's to report.
-fn file_size(path: &Path) -> u64 {
-    std::fs::metadata(path).map_or(0, |metadata| metadata.len())
+fn file_size(file: &AssetFile) -> u64 {
+    file.size().unwrap_or(0)
 }
 
 /// A small glTF file may name large buffers and pictures.
-fn model_size(path: &Path) -> u64 {
-    let own = file_size(path);
-    let named = if Pool::is_small(own) { Model::named_files(path).unwrap_or_default() } else { Vec::new() };
-    named.iter().fold(own, |sum, file| sum.saturating_add(file_size(file)))
+fn model_size(file: &AssetFile) -> u64 {
+    let own = file_size(file);
+    own.saturating_add(if Pool::is_small(own) { Model::named_bytes(file) } else { 0 })
 }
 
 /// Asks the renderer for a value's GPU copy, if it has one, and says how far that is. It is called at each step, so a new
@@ -129,21 +135,21 @@ pub(crate) struct Load<T> {
 }
 
 impl<T: Send + 'static> Load<T> {
-    /// Decodes `path` in the pool. `size` says how many bytes that reads.
+    /// Decodes `file` in the pool. `size` says how many bytes that reads.
     fn new(
         app: &App,
-        path: PathBuf,
-        size: fn(&Path) -> u64,
-        decode: impl FnOnce(&Path, &Progress) -> Result<T, JobFailure> + Send + 'static,
+        file: AssetFile,
+        size: fn(&AssetFile) -> u64,
+        decode: impl FnOnce(&AssetFile, &Progress) -> Result<T, JobFailure> + Send + 'static,
     ) -> Self {
         let ((reply, arrival), decoding) = (mpsc::channel(), Progress::with_thread_setup(Pool::set_up_helper));
         let (pool, watched, wanted) = (app.background.pool.clone(), decoding.clone(), Arc::new(()));
         let is_wanted = Arc::downgrade(&wanted);
         // Even a file's size can be slow to get, so the loop does not ask for it.
         app.background.pool.spawn(0, move || {
-            pool.spawn(size(&path), move || {
+            pool.spawn(size(&file), move || {
                 if is_wanted.strong_count() > 0 {
-                    reply.send(decode(&path, &watched)).ok();
+                    reply.send(decode(&file, &watched)).ok();
                 }
             });
         });
@@ -151,8 +157,8 @@ impl<T: Send + 'static> Load<T> {
     }
 
     /// A model, and what `finish` makes of it off the loop's thread.
-    pub fn model(app: &App, path: PathBuf, finish: fn(Model) -> T) -> Self {
-        Self::new(app, path, model_size, move |path, progress| Ok(finish(Model::load_with(path, progress)?)))
+    pub fn model(app: &App, file: AssetFile, finish: fn(Model) -> T) -> Self {
+        Self::new(app, file, model_size, move |file, progress| Ok(finish(Model::load_with(file, progress)?)))
     }
 
     fn then(mut self, preload: Preload<T>) -> Self {
@@ -161,6 +167,16 @@ impl<T: Send + 'static> Load<T> {
     }
 }
 
+impl Load<Model> {
+    /// The upload of a model that is decoded already.
+    pub fn upload(model: Model) -> Self {
+        let (decoding, arrival) = (Progress::new(), mpsc::channel().1);
+        Self { decoding, arrival, _wanted: Arc::new(()), decoded: Some(model), preload: preload_model, progress: 0.0 }
+    }
+}
+
+const DECODER_GONE: &str = "the file's decoder has panicked, or has no thread to run on";
+
 impl<T: Send + 'static> Job<Renderer> for Load<T> {
     type Output = T;
 
@@ -168,9 +184,7 @@ impl<T: Send + 'static> Job<Renderer> for Load<T> {
         let value = match self.decoded.take().map_or_else(|| self.arrival.try_recv(), |value| Ok(Ok(value))) {
             Ok(decoded) => decoded?,
             Err(TryRecvError::Empty) => return Ok(waiting(self.decoding.fraction() * DECODE_SHARE)),
-            Err(TryRecvError::Disconnected) => {
-                return Err("the file's decoder has panicked, or has no thread to run on".into());
-            }
+            Err(TryRecvError::Disconnected) => return Err(DECODER_GONE.into()),
         };
         let Some(upload) = (self.preload)(renderer, &value)?.filter(|upload| !upload.is_done()) else {
             return Ok(JobStep::Done(value));
@@ -178,6 +192,11 @@ impl<T: Send + 'static> Job<Renderer> for Load<T> {
         self.decoded = Some(value);
         self.progress = self.progress.max(DECODE_SHARE + (1.0 - DECODE_SHARE) * upload.fraction());
         Ok(waiting(self.progress))
+    }
+
+    /// A test uploads all that a frame shows before it draws that frame.
+    fn step_in_test(&mut self, _: Option<&mut Renderer>, _: &Permit, _: Span) -> Result<JobStep<T>, JobFailure> {
+        self.decoded.take().map_or_else(|| self.arrival.recv().map_err(|_| DECODER_GONE)?, Ok).map(JobStep::Done)
     }
 }
 

@@ -23,6 +23,8 @@ mod space;
 mod streaming;
 #[cfg(feature = "terminal")]
 mod terminal;
+mod testing;
+mod trace;
 
 pub use anchors::HandAnchor;
 pub use app::{App, HostInfo};
@@ -50,6 +52,7 @@ pub use steadyframe_openxr as openxr;
 #[cfg(all(feature = "visionos", target_os = "visionos"))]
 pub use steadyframe_visionos as visionos;
 pub use streaming::{Streamed, Streaming, StreamingStatus};
+pub use testing::{InputScript, PlayedPulse, TestOptions, TestRun};
 #[cfg(feature = "window")]
 pub use winit;
 pub use {
@@ -62,14 +65,14 @@ pub mod prelude {
     pub use glam::{Quat, Vec2, Vec3};
     pub use steadyframe_core::{Event, FixedStep, FrameTime, JobStep, Lifecycle, Origin, Side, Span};
     pub use steadyframe_scene::{
-        Asset, CameraPath, Drawable, Easing, Entity, Key, Material, Mesh, Model, Playback, Ray, Repeat, Scene,
-        Transform, TransformTrack, Waypoint,
+        Asset, AssetFile, CameraPath, Drawable, Easing, Entity, Key, Material, Mesh, Model, Playback, Ray, Repeat,
+        Scene, Transform, TransformTrack, Waypoint, embed,
     };
     #[cfg(feature = "window")]
     pub use winit::{event::MouseButton, keyboard::KeyCode};
 
     pub use crate::{
-        Action, App, Button, Extension, Flight, Grab, Grabbable, GripPose, HandPoint, HostChoice, Interpolated, Reach,
-        Release, Scalable, Streamed, Throwable,
+        Action, App, Button, Extension, Flight, Grab, Grabbable, GripPose, HandPoint, HostChoice, InputScript,
+        Interpolated, Reach, Release, Scalable, Streamed, Throwable,
     };
 }

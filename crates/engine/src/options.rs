@@ -1,5 +1,6 @@
 //! What is settled before a run starts.
 
+use std::path::PathBuf;
 use steadyframe_core::{Origin, Span};
 
 use crate::Error;
@@ -36,6 +37,8 @@ pub struct Options {
     pub mirror: bool,
     /// End the run so long after its first frame, pauses included. With `None`, `STEADYFRAME_SECONDS` is read.
     pub duration: Option<Span>,
+    /// Write a trace of the run to this file. With `None`, `STEADYFRAME_TRACE` is read.
+    pub trace: Option<PathBuf>,
     /// How long to try for a new session, runtime or device after a loss.
     pub patience: Span,
     /// The rest of what OpenXR is asked for. The name, size and rate above, and the app's actions, take the place of its own.
@@ -57,6 +60,7 @@ impl Options {
             origin: Origin::Head,
             mirror: false,
             duration: None,
+            trace: None,
             patience: PATIENCE,
             #[cfg(feature = "openxr")]
             openxr: steadyframe_openxr::Config::default(),
@@ -85,6 +89,9 @@ impl Options {
             self.duration = variable("STEADYFRAME_SECONDS", "a number of seconds above 0", |number| {
                 number.parse().ok().filter(|seconds| *seconds > 0.0).map(Span::from_secs_f64)
             })?;
+        }
+        if self.trace.is_none() {
+            self.trace = std::env::var_os("STEADYFRAME_TRACE").filter(|path| !path.is_empty()).map(PathBuf::from);
         }
         Ok(())
     }

@@ -6,12 +6,11 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use steadyframe_core::{FrameTime, JobStep, Permit, Span};
-use steadyframe_render::Renderer;
+use steadyframe_core::{FrameTime, Span};
 use steadyframe_scene::{Entity, MeshData, Model, PixelFormat, Scene, Transform};
 
 use crate::callbacks::CancelOnDrop;
-use crate::jobs::{Load, preload};
+use crate::jobs::Load;
 use crate::{App, Extension, Result};
 
 /// The plan is made again this often, and whenever a load ends. At a walk that is every 15 cm; more often costs a scene
@@ -249,7 +248,7 @@ impl Extension for Streaming {
 }
 
 fn decode(app: &App, path: Arc<Path>) -> Stage {
-    let load = Load::model(app, path.to_path_buf(), |model| {
+    let load = Load::model(app, path.into(), |model| {
         let bytes = gpu_bytes(&model);
         (model, bytes)
     });
@@ -257,12 +256,7 @@ fn decode(app: &App, path: Arc<Path>) -> Stage {
 }
 
 fn upload(app: &App, model: Model) -> Stage {
-    let job = move |renderer: &mut Renderer, _: &Permit, _: Span| {
-        let upload = preload(renderer, &model)?;
-        let more = JobStep::More { progress: upload.fraction(), spent: Span::ZERO };
-        Ok(if upload.is_done() { JobStep::Done(model.clone()) } else { more })
-    };
-    Stage::Uploading(CancelOnDrop(app.spawn_job("streaming", job)))
+    Stage::Uploading(CancelOnDrop(app.spawn_job("streaming", Load::upload(model))))
 }
 
 /// No less than the renderer's packed and compressed copies take.

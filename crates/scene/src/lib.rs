@@ -43,6 +43,7 @@ pub use changes::{ChangeCursor, ChangeList, Changes};
 pub use deform::{MorphWeights, Skin};
 pub use detail::{DetailLevel, MAX_COARSER_LEVELS};
 pub use environment::{Environment, EnvironmentError, EnvironmentLight};
+pub use file::{AssetFile, Package};
 pub use flat::Instance;
 pub use import::{ImportError, ModelError, Progress};
 pub use light::{Light, LightKind, PlacedLight};

@@ -7,14 +7,14 @@ mod format;
 mod ktx2;
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 
 use glam::Vec4;
 
 pub use self::format::PixelFormat;
 use crate::limits::MAX_TEXTURE_SIDE;
-use crate::picture;
+use crate::{AssetFile, picture};
 
 /// How a texture's red, green and blue are encoded. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,13 +72,13 @@ pub struct TextureFileError {
 
 impl Texture {
     /// Reads a PNG, JPEG, WebP or KTX2 file, whatever its name.
-    pub fn load(path: impl AsRef<Path>, color_space: ColorSpace) -> Result<Self, TextureFileError> {
-        let path = path.as_ref();
-        Self::read(path, color_space).map_err(|cause| TextureFileError { path: path.into(), cause })
+    pub fn load(file: impl Into<AssetFile>, color_space: ColorSpace) -> Result<Self, TextureFileError> {
+        let file = file.into();
+        Self::read(&file, color_space).map_err(|cause| TextureFileError { path: file.name().into(), cause })
     }
 
-    fn read(path: &Path, color_space: ColorSpace) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
-        let bytes = crate::file::read(path, u64::MAX)?;
+    fn read(file: &AssetFile, color_space: ColorSpace) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
+        let bytes = file.read()?;
         if bytes.starts_with(picture::KTX2_MAGIC) {
             return Ok(Self::from_ktx2(&bytes, color_space)?);
         }

@@ -11,7 +11,6 @@ use steadyframe_core::{FrameRecord, Span, Stats};
 
 use super::controls::{PANEL_WIDTH, section};
 use super::graph;
-use super::recording::{self, TraceSettings};
 use super::summary::{Tally, or_dash};
 
 /// The frames that "Save" writes: a minute and a half at 90 Hz, in about 6 MB. `--trace` takes a whole run.
@@ -72,7 +71,7 @@ impl Measures {
         }
         let button = egui::Button::new(format!("Save the last {} frames", self.history.len()));
         if ui.add_enabled(self.saving.is_none(), button).clicked() {
-            let (records, settings) = (self.history.clone(), recording::settings(app));
+            let (records, settings) = (self.history.clone(), app.trace_settings());
             let (done, saving) = mpsc::channel();
             std::thread::spawn(move || {
                 let message = match save(records.iter().map(|(record, _)| record), &settings) {
@@ -91,10 +90,10 @@ impl Measures {
 }
 
 /// In the working folder, under a name that no file has.
-fn save<'a>(records: impl Iterator<Item = &'a FrameRecord>, settings: &TraceSettings) -> anyhow::Result<PathBuf> {
+fn save<'a>(records: impl Iterator<Item = &'a FrameRecord>, settings: &[(&str, String)]) -> anyhow::Result<PathBuf> {
     let mut names = (1..).map(|number: u32| PathBuf::from(format!("steadyframe-trace-{number}.csv")));
     let path = names.find(|path| path.symlink_metadata().is_err()).context("every name for a trace is taken")?;
-    let mut writer = recording::create(&path, settings)?;
+    let mut writer = steadyframe_trace::TraceWriter::create(&path, settings, &steadyframe::render::PASS_NAMES)?;
     records.into_iter().try_for_each(|record| writer.write(record))?;
     writer.finish()?;
     Ok(std::path::absolute(&path).unwrap_or(path))

@@ -6,7 +6,6 @@ mod exhibit;
 mod graph;
 mod measures;
 mod orbit;
-mod recording;
 mod summary;
 mod viewer;
 
@@ -21,7 +20,6 @@ use steadyframe_core::{HostError, Lifecycle, PoseClock, Span};
 use steadyframe_trace::OutputKind;
 
 use self::exhibit::Exhibit;
-use self::recording::Recording;
 pub use self::summary::Summary;
 use self::viewer::Viewer;
 use crate::failure::Failure;
@@ -131,13 +129,10 @@ pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<
     let mut exhibit = Exhibit::new(args.model.as_deref(), model, args.show.clip.as_deref())?;
     exhibit.choose_camera(&args.choice)?;
     let viewer = Viewer::install(&mut app, exhibit, args.show.clone());
-    let recording = Recording::install(&mut app, args.trace.clone());
+    app.options.trace = args.trace.clone();
     let written = Rc::new(RefCell::new(Ok(())));
-    let (outcome, trace, output) = (written.clone(), recording.clone(), *output);
-    summary::install(&mut app, viewer.clone(), move |summary| {
-        let traced = if summary.frames.taken > 0 { trace.borrow_mut().finish().map_err(Failure::from) } else { Ok(()) };
-        *outcome.borrow_mut() = traced.and(print(&output, summary));
-    });
+    let (outcome, output) = (written.clone(), *output);
+    summary::install(&mut app, viewer.clone(), move |summary| *outcome.borrow_mut() = print(&output, summary));
     if !args.no_ui {
         install_panels(&mut app, viewer);
     }
@@ -156,9 +151,7 @@ pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<
             picture => Ok(crate::render_args::save_picture(&picture?, &path)?),
         });
     }
-    // After a failure with no frame the trace's writer is dropped, which keeps the old trace.
     app.run().map_err(|error| args.blame(error))?;
-    recording.borrow_mut().finish()?;
     written.replace(Ok(()))
 }
 
@@ -253,7 +246,7 @@ impl Args {
             }
             // The place in our own source is of no use to the program's user.
             Error::Callback(cause) => anyhow::Error::from_boxed(cause.into_inner()).into(),
-            Error::Variable { .. } => error.into(),
+            Error::Variable { .. } | Error::Trace(_) => error.into(),
             Error::Render(RenderError::TooLarge { .. }) => {
                 let model = self.model.as_deref().unwrap_or(Path::new("the model"));
                 anyhow::Error::new(error).context(format!("cannot draw {}", model.display())).into()

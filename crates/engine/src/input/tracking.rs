@@ -4,7 +4,7 @@
 //! space becomes the world's by [`App::camera`]. Velocities are estimated in between.
 
 use glam::{Affine3A, Vec3};
-use steadyframe_core::{EYE_HEIGHT, Frame, Hand, Host, Instant, Origin, Span, Velocity, View, Views, stage};
+use steadyframe_core::{EYE_HEIGHT, Frame, Hand, Host, Instant, Origin, Policy, Span, Velocity, View, Views, stage};
 use steadyframe_scene::Transform;
 
 use super::velocity::History;
@@ -86,7 +86,10 @@ impl App {
     }
 
     /// Reads all input for a frame that has just been taken.
-    pub(crate) fn read_input<H: Host>(&mut self, frame: &mut Frame<'_, H, stage::Taken>) -> Result<(), Error> {
+    pub(crate) fn read_input<H: Host, P: Policy>(
+        &mut self,
+        frame: &mut Frame<'_, H, stage::Taken, P>,
+    ) -> Result<(), Error> {
         let (instant, eyes) = (frame.head_time(), frame.early_views());
         let host: &mut H = frame.host_mut();
         let mut hands = host.input(instant);
@@ -107,11 +110,15 @@ impl App {
             hands.hands =
                 hands.hands.map(|Hand { grip, aim, joints, .. }| Hand { grip, aim, joints, ..Hand::default() });
         }
+        let scripted = self.scripted_body(instant).filter(|_| self.input.has_focus());
         let tracking = &mut self.input.tracking;
         if let Some(eyes) = eyes {
             tracking.eyes = tracking.mounted(&eyes);
         }
         tracking.set_hands(hands);
+        if let Some(body) = scripted {
+            (tracking.hands, tracking.has_hosts_hands, tracking.has_mouse_hand) = (body.hands, false, false);
+        }
         tracking.estimate_velocities(instant);
         self.carry_input();
         self.input.read_buttons();
@@ -168,7 +175,7 @@ impl App {
     }
 
     /// From the tracking space to the world's.
-    fn rig(&self) -> Affine3A {
+    pub(crate) fn rig(&self) -> Affine3A {
         self.camera.and_then(|camera| self.scene.world_transform(camera)).map(space::without_scale).unwrap_or_default()
     }
 }

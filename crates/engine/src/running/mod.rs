@@ -3,7 +3,8 @@
 mod recovery;
 
 use steadyframe_core::{
-    Event, FrameLoop, HostError, Instant, JobHandle, LoopState, Pacer, ShownTimes, Span, Stats, Step,
+    Event, FrameLoop, HostError, Instant, JobHandle, LoopState, Pacer, Policy, ShownTimes, Span, Stats, Step,
+    system_clock,
 };
 use steadyframe_gpu::Requirements;
 use steadyframe_render::{RenderError, Renderer};
@@ -94,7 +95,7 @@ impl<H: GpuHost> Running<H> {
         let (timeline, state) = (host.timeline(), LoopState::new(Pacer::new(app.pacer)));
         let link = Link::Live(go_live(state, host), None);
         let mut running = Self { app, link, timeline, connect, uploads: None, first_frame: None };
-        running.build_gpu_state().map_err(|error| running.fail(error))?;
+        running.build_gpu_state().and_then(|()| Ok(running.app.start_trace()?)).map_err(|error| running.fail(error))?;
         let HostInfo { name, runtime, adapter, .. } = &running.app.host;
         tracing::info!("the host is {}, on {adapter}", runtime.as_deref().unwrap_or(name));
         Ok(running)
@@ -146,8 +147,8 @@ impl<H: GpuHost> Running<H> {
             await_shown_times(frames);
             frames.flush();
         }
-        let finished = self.hand_out_records().and_then(|()| self.app.call(|extension, app| extension.finish(app)));
-        finished.map(|()| self.app.stats.clone()).map_err(|error| self.fail(error))
+        self.hand_out_records().map_err(|error| self.fail(error))?;
+        self.app.finish()
     }
 
     /// `look` sees each frame between its submit and its end.
@@ -174,8 +175,7 @@ impl<H: GpuHost> Running<H> {
         }
         // The first error is the one to report.
         self.hand_out_records().ok();
-        self.app.report_failure(&error);
-        error
+        self.app.fail(error)
     }
 
     fn is_over(&self, now: Instant) -> bool {
@@ -240,13 +240,7 @@ impl<H: GpuHost> Running<H> {
     }
 
     fn hand_out_records(&mut self) -> Result<(), Error> {
-        let state = self.link.state();
-        self.app.ledger = state.ledger();
-        self.app.stats.clone_from(state.stats());
-        while let Some(record) = state.next_record() {
-            self.app.call(|extension, app| extension.record(app, &record))?;
-        }
-        Ok(())
+        self.app.hand_out_records(self.link.state())
     }
 
     /// Builds all GPU state from the scene.
@@ -259,6 +253,7 @@ impl<H: GpuHost> Running<H> {
             adapter: gpu.name(),
             is_software: gpu.is_software(),
             clock_offset: frames.clock_offset(),
+            ahead_of_system_clock: Some(host.now() - system_clock::now()),
             ..app.host
         };
         app.gate = Some(frames.gate().clone());
@@ -341,8 +336,35 @@ fn await_shown_times<H: GpuHost>(frames: &mut FrameLoop<H>) {
     }
 }
 
+/// What every run does between its frames and at its end, the test host's too.
 impl App {
-    fn hear(&mut self, event: Event) -> Result<(), Error> {
+    pub(crate) fn hand_out_records<P: Policy>(&mut self, state: &mut LoopState<P>) -> Result<(), Error> {
+        self.ledger = state.ledger();
+        self.stats.clone_from(state.stats());
+        while let Some(record) = state.next_record() {
+            self.write_trace(&record);
+            self.call(|extension, app| extension.record(app, &record))?;
+        }
+        Ok(())
+    }
+
+    /// A trace that could not be written does not keep the extensions from saving their results.
+    pub(crate) fn finish(&mut self) -> Result<Stats, Error> {
+        let traced = self.finish_trace(false);
+        self.call(|extension, app| extension.finish(app)).map_err(|error| self.fail(error))?;
+        traced?;
+        Ok(self.stats.clone())
+    }
+
+    pub(crate) fn fail(&mut self, error: Error) -> Error {
+        if let Err(other) = self.finish_trace(true) {
+            tracing::error!("{other}");
+        }
+        self.report_failure(&error);
+        error
+    }
+
+    pub(crate) fn hear(&mut self, event: Event) -> Result<(), Error> {
         if event == Event::Recentred {
             self.forget_hand_motion();
         }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use glam::{Vec2, Vec3};
 
-use crate::{Asset, file, picture};
+use crate::{Asset, AssetFile, picture};
 
 /// A thousand times the noon sun in cd/m², so no real picture is clipped. Sums of far more would overflow.
 const MAX_RADIANCE: f32 = 1e12;
@@ -53,11 +53,10 @@ pub struct EnvironmentError {
 
 impl Environment {
     /// Reads a Radiance `.hdr` or an OpenEXR file, whatever its name.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, EnvironmentError> {
-        let path = path.as_ref();
-        let bytes =
-            file::read(path, u64::MAX).map_err(|cause| EnvironmentError { path: path.into(), cause: cause.into() })?;
-        Self::from_bytes(path, &bytes)
+    pub fn load(file: impl Into<AssetFile>) -> Result<Self, EnvironmentError> {
+        let file = file.into();
+        let bytes = file.read().map_err(|cause| EnvironmentError { path: file.name().into(), cause: cause.into() })?;
+        Self::from_bytes(file.name(), &bytes)
     }
 
     /// Reads the bytes of such a file. `name` is for messages.

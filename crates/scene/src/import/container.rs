@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde_json::Value;
 
 use super::error::{ImportError, Result, invalid, read_file, within_limit};
 use super::schema::{Document, NamedFiles, Preamble};
+use crate::AssetFile;
 use crate::limits::MAX_NODES;
 
 /// A GLB's JSON follows the file's header of 12 bytes and its chunk's of 8.
@@ -90,8 +90,8 @@ fn text(json: &[u8]) -> Result<Cow<'_, str>> {
 }
 
 /// The URIs of a file's buffers and images. A GLB's binary chunk is not read.
-pub(super) fn read_uris(path: &Path) -> Result<Vec<String>> {
-    let read = |at_most| read_file("the file", path, at_most, ImportError::Unreadable);
+pub(super) fn read_uris(file: &AssetFile) -> Result<Vec<String>> {
+    let read = |at_most| read_file("the file", file, at_most, ImportError::Unreadable);
     let header = read(GLB_JSON_AT as u64)?;
     let (start, end) = match header.get(12..16).filter(|_| header.starts_with(b"glTF") && header.ends_with(b"JSON")) {
         Some(length) => {

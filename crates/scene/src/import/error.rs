@@ -1,7 +1,9 @@
 //! Why a model did not load.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use crate::AssetFile;
 
 /// A file, and why it is not a model.
 #[derive(Debug, thiserror::Error)]
@@ -72,13 +74,13 @@ pub(super) fn within_limit(what: impl ToString, found: u64, limit: u64) -> Resul
 /// Reads up to `at_most` bytes of a file. One past the limit is named as such, and `unreadable` words the other failures.
 pub(super) fn read_file(
     what: &str,
-    path: &Path,
+    file: &AssetFile,
     at_most: u64,
     unreadable: impl FnOnce(io::Error) -> ImportError,
 ) -> Result<Vec<u8>> {
-    let size = std::fs::metadata(path).map_or(0, |metadata| metadata.len().min(at_most));
+    let size = file.size().map_or(0, |size| size.min(at_most));
     within_limit(format_args!("the size in bytes of {what}"), size, crate::limits::MAX_FILE_BYTES)?;
-    crate::file::read(path, at_most).map_err(unreadable)
+    file.read_up_to(at_most).map_err(unreadable)
 }
 
 /// Runs another crate's decoder on bytes from a file. Some index or overflow on damaged data, which must not take the

@@ -143,7 +143,7 @@ impl<'a> Encoded<'a> {
         let what = uri::describe("image", usage.0, image.uri.as_deref());
         let bytes = match (&image.uri, image.buffer_view) {
             (_, Some(view)) => Cow::Borrowed(source.view(view)?),
-            (Some(uri), None) => Cow::Owned(uri::read(&what, uri, source.folder, u64::MAX)?),
+            (Some(uri), None) => Cow::Owned(uri::read(&what, uri, source.file, u64::MAX)?),
             (None, None) => return Err(invalid(what, "it has neither a URI nor a buffer view")),
         };
         source.spend(&what, bytes.len(), 1)?;

@@ -43,7 +43,7 @@ pub use self::progress::Progress;
 use self::source::Source;
 use crate::limits::{MAX_ELEMENTS, MAX_NODES};
 use crate::variants::NodeVariants;
-use crate::{Asset, Drawable, Material, Model, Part};
+use crate::{Asset, AssetFile, Drawable, Material, Model, Part};
 
 /// The work of a vertex in that of pixels, roughly. It only sets how evenly a progress bar moves.
 const VERTEX_WORK: u64 = 4;
@@ -51,8 +51,8 @@ const VERTEX_WORK: u64 = 4;
 /// Loading. It needs no GPU and no scene, so any thread can do it.
 impl Model {
     /// Reads a `.gltf` or `.glb` file, and the files that it names by relative paths.
-    pub fn load(path: impl AsRef<Path>) -> std::result::Result<Self, ModelError> {
-        Self::load_with(path, &Progress::new())
+    pub fn load(file: impl Into<AssetFile>) -> std::result::Result<Self, ModelError> {
+        Self::load_with(file, &Progress::new())
     }
 
     /// [`load`](Self::load), which another thread can watch and cancel.
@@ -66,19 +66,24 @@ impl Model {
     /// // In each frame, until `loader.is_finished()`:
     /// println!("{:.0}%", progress.fraction() * 100.0);
     /// ```
-    pub fn load_with(path: impl AsRef<Path>, progress: &Progress) -> std::result::Result<Self, ModelError> {
-        let path = path.as_ref();
-        let bytes = read_file("the file", path, u64::MAX, ImportError::Unreadable);
-        named(path, bytes.and_then(|bytes| import(&bytes, path.parent(), progress)))
+    pub fn load_with(file: impl Into<AssetFile>, progress: &Progress) -> std::result::Result<Self, ModelError> {
+        let file = file.into();
+        let bytes = read_file("the file", &file, u64::MAX, ImportError::Unreadable);
+        named(file.name(), bytes.and_then(|bytes| import(&bytes, Some(&file), progress)))
     }
 
-    /// The buffers and images that the model at `path` names, whether or not they exist or its scene uses them. It reads
+    /// The buffers and images that a model names, whether or not they exist or its scene uses them. It reads
     /// only the model's JSON.
-    pub fn named_files(path: impl AsRef<Path>) -> std::result::Result<Vec<PathBuf>, ModelError> {
-        let path = path.as_ref();
-        let uris = container::read_uris(path).map_err(|cause| ModelError { path: path.into(), cause })?;
-        let folder = path.parent().unwrap_or(path);
-        Ok(uris.iter().filter_map(|uri| uri::local_path(uri, folder)).collect())
+    pub fn named_files(file: impl Into<AssetFile>) -> std::result::Result<Vec<PathBuf>, ModelError> {
+        let file = file.into();
+        let uris = container::read_uris(&file).map_err(|cause| ModelError { path: file.name().into(), cause })?;
+        Ok(uris.iter().filter_map(|uri| uri::local_file(uri, &file)).map(|named| named.name().into()).collect())
+    }
+
+    /// The sum of the sizes of the [`named_files`](Self::named_files) that can be read.
+    pub fn named_bytes(file: &AssetFile) -> u64 {
+        let uris = container::read_uris(file).unwrap_or_default();
+        uris.iter().filter_map(|uri| uri::local_file(uri, file)?.size().ok()).fold(0, u64::saturating_add)
     }
 
     /// Reads a model that has all its data within it. It opens no file, so it is the call for a stranger's model on a
@@ -97,10 +102,10 @@ fn named(path: &Path, outcome: Result<Model>) -> std::result::Result<Model, Mode
 }
 
 /// The cheap checks come first, and only what the scene shows is decoded.
-fn import(bytes: &[u8], folder: Option<&Path>, progress: &Progress) -> Result<Model> {
+fn import(bytes: &[u8], file: Option<&AssetFile>, progress: &Progress) -> Result<Model> {
     let container = Container::parse(bytes)?;
     let hierarchy = Hierarchy::check(&container.document)?;
-    let source = Source::new(&container, folder, progress);
+    let source = Source::new(&container, file, progress);
     let levels = FileLevels::read(&source, &hierarchy)?;
     let meshes = &shown_meshes(&source, &hierarchy)? | &levels.meshes();
     let primitives = || meshes.iter().flat_map(|&mesh| &source.document.meshes[mesh].primitives);

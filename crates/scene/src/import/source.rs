@@ -2,21 +2,22 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::container::Container;
 use super::error::{ImportError, Result, invalid, within_limit};
 use super::json::item;
 use super::schema::{Document, RawMaterials};
 use super::{Progress, uri};
+use crate::AssetFile;
 use crate::limits::{MAX_FILE_BYTES, MAX_MODEL_BYTES};
 
 pub(super) struct Source<'a> {
     pub(super) document: &'a Document,
     pub(super) progress: &'a Progress,
-    pub(super) folder: Option<&'a Path>,
     pub(super) animates_pointers: bool,
     json: &'a str,
+    /// The model's own file, beside which its side files are.
+    pub(super) file: Option<&'a AssetFile>,
     binary: Option<&'a [u8]>,
     buffers: Vec<OnceCell<Vec<u8>>>,
     #[cfg(feature = "meshopt")]
@@ -26,15 +27,15 @@ pub(super) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub(super) fn new(container: &'a Container<'a>, folder: Option<&'a Path>, progress: &'a Progress) -> Self {
+    pub(super) fn new(container: &'a Container<'a>, file: Option<&'a AssetFile>, progress: &'a Progress) -> Self {
         let document = &container.document;
         let ignored = |name: &String| format!("the extension {} is not supported, and is ignored", name.escape_debug());
         Self {
             document,
             progress,
-            folder,
             json: &container.json,
             animates_pointers: container.animates_pointers,
+            file,
             binary: container.binary,
             buffers: vec![OnceCell::new(); document.buffers.len()],
             #[cfg(feature = "meshopt")]
@@ -83,7 +84,7 @@ impl<'a> Source<'a> {
                 self.progress.check()?;
                 self.spend(what(), buffer.byte_length as usize, 1)?;
                 // Each image in a missing buffer asks for it again, and must not count it again.
-                let bytes = uri::read(&what(), uri, self.folder, buffer.byte_length);
+                let bytes = uri::read(&what(), uri, self.file, buffer.byte_length);
                 bytes.inspect_err(|_| self.spent.set(self.spent.get() - buffer.byte_length))
             })?,
             (None, Some(binary)) if index == 0 => binary,

@@ -1,12 +1,11 @@
 //! The bytes that a URI names: embedded ones, or a file at a relative path. Nothing else is ever opened.
 
-use std::path::{Path, PathBuf};
-
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use super::error::{ImportError, Result, invalid, read_file};
+use crate::AssetFile;
 
 /// The characters of a URI that a message quotes: any real path, and not a megabyte of data.
 const QUOTED_CHARS: usize = 200;
@@ -16,8 +15,8 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
-/// Reads what `uri` names, and no more than `at_most` bytes of a file. With no folder, only embedded data is read.
-pub(super) fn read(what: &str, uri: &str, folder: Option<&Path>, at_most: u64) -> Result<Vec<u8>> {
+/// Reads what `uri` names, and no more than `at_most` bytes of a file. With no `model`, only embedded data is read.
+pub(super) fn read(what: &str, uri: &str, model: Option<&AssetFile>, at_most: u64) -> Result<Vec<u8>> {
     if is_embedded(uri) {
         let (header, data) = uri.split_once(',').ok_or_else(|| invalid(what, "its data URI has no comma"))?;
         let data = std::borrow::Cow::from(percent_decode_str(data));
@@ -33,15 +32,15 @@ pub(super) fn read(what: &str, uri: &str, folder: Option<&Path>, at_most: u64) -
     if relative.starts_with('/') || relative.split('/').next().is_some_and(|first| first.contains(':')) {
         return Err(refused("only relative paths are read, never the network"));
     }
-    let path = folder.ok_or_else(|| refused("a model that is given as bytes has no folder"))?.join(relative);
-    read_file(what, &path, at_most, |cause| ImportError::Missing { what: what.into(), path: path.clone(), cause })
+    let file = model.ok_or_else(|| refused("a model that is given as bytes has no folder"))?.sibling(relative);
+    read_file(what, &file, at_most, |cause| ImportError::Missing { what: what.into(), path: file.name().into(), cause })
 }
 
 /// The file on this machine that `uri` names, even by an absolute path, which [`read`] refuses.
-pub(super) fn local_path(uri: &str, folder: &Path) -> Option<PathBuf> {
+pub(super) fn local_file(uri: &str, model: &AssetFile) -> Option<AssetFile> {
     let path = decoded(Some(uri).filter(|uri| !is_embedded(uri))?);
     let path = path.strip_prefix("file://").filter(|rest| rest.starts_with('/')).unwrap_or(&path);
-    (!path.starts_with("//") && !path.contains("://")).then(|| folder.join(path))
+    (!path.starts_with("//") && !path.contains("://")).then(|| model.sibling(path))
 }
 
 fn decoded(uri: &str) -> String {

@@ -9,6 +9,7 @@ mod detail;
 mod entities;
 mod environments;
 mod extensions;
+mod files;
 mod fitting;
 mod geometry;
 #[cfg(feature = "ktx2")]
