@@ -33,4 +33,7 @@ pub mod prelude {
     pub use steadyframe_kit::Place;
     #[cfg(feature = "text")]
     pub use steadyframe_kit::{Align, Font, Text};
+    #[cfg(feature = "audio")]
+    pub use steadyframe_kit::{Audio, Sound};
+    pub use steadyframe_kit::{Lines, Trail};
 }

@@ -1,5 +1,8 @@
 //! Text, panels, lines, locomotion and sound, as extensions of an `App`.
 
+#[cfg(feature = "audio")]
+mod audio;
+mod lines;
 #[cfg(any(feature = "panels", feature = "text"))]
 mod place;
 #[cfg(feature = "text")]
@@ -7,6 +10,9 @@ mod text;
 #[cfg(any(feature = "panels", feature = "text"))]
 mod upload;
 
+#[cfg(feature = "audio")]
+pub use audio::{Audio, PlayedSound, SAMPLE_RATE, Sound, SoundError, Voice, VoiceId};
+pub use lines::{Line, Lines, Trail};
 #[cfg(any(feature = "panels", feature = "text"))]
 pub use place::Place;
 #[cfg(feature = "text")]

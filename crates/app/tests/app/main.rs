@@ -1,15 +1,20 @@
 //! The whole engine over the real GPU, on a display whose clock is virtual.
+#![allow(clippy::unwrap_used, reason = "a helper's panic fails its test")]
 
 mod errors;
 mod files;
 mod hands;
 mod jobs;
+mod lines;
 mod pixels;
 mod recovery;
 mod rig;
 #[cfg(feature = "scripts")]
 mod scripts;
+#[cfg(feature = "audio")]
+mod sound;
 mod streaming;
+mod test_host;
 #[cfg(feature = "text")]
 mod text;
 mod timeline;

@@ -292,18 +292,26 @@ impl Rig {
         host.target.read(&host.gpu, &gate.try_permit().expect("a new gate is open")).expect("a picture")
     }
 
-    /// The middle of all that is bright, in pixels to the right of the picture's middle.
     pub fn marker_x(&mut self) -> f32 {
-        let picture = self.picture();
-        let (mut light, mut moment) = (0.0, 0.0);
-        for (index, pixel) in picture.rgba.chunks(4).enumerate() {
-            let linear = (f32::from(pixel[1]) / 255.0).powf(2.2);
-            light += linear;
-            moment += linear * ((index as u32 % SIDE) as f32 + 0.5 - SIDE as f32 / 2.0);
-        }
-        assert!(light > 1.0, "there is no marker in the picture");
-        moment / light
+        marker_x(&self.picture())
     }
+}
+
+/// Decodes a channel of sRGB.
+pub fn linear(encoded: u8) -> f32 {
+    let value = f32::from(encoded) / 255.0;
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+/// The middle of all that is bright, in pixels to the right of the picture's middle.
+pub fn marker_x(picture: &Picture) -> f32 {
+    let (mut light, mut moment) = (0.0, 0.0);
+    for (index, pixel) in picture.rgba.chunks(4).enumerate() {
+        light += linear(pixel[1]);
+        moment += linear(pixel[1]) * ((index as u32 % SIDE) as f32 + 0.5 - SIDE as f32 / 2.0);
+    }
+    assert!(light > 1.0, "there is no marker in the picture");
+    moment / light
 }
 
 /// A list that callbacks write and the test reads.
