@@ -1,6 +1,6 @@
 //! Turns the latched poses into the views of the camera buffer.
 
-use glam::{Mat4, UVec4, Vec2, Vec3, Vec4, Vec4Swizzles};
+use glam::{Mat3, Mat4, UVec2, UVec4, Vec2, Vec3, Vec4, Vec4Swizzles};
 use steadyframe_core::View;
 
 use crate::regions::{Regions, Tangents, clip_from_uv};
@@ -58,12 +58,15 @@ impl Camera {
             out.jitter = shake.w_axis.with_w(0.0);
             out.previous_pixel_from_world = to_pixels * shake * previous_clip;
             (out.position, out.eye) = (view.pose.position.into(), eye as f32);
-            (out.rect, out.previous_rect) = (rect, previous_rect);
+            out.ray_from_pixel = ray_from_pixel(to_pixels * out.clip_from_world);
+            (out.rect, out.previous_rect, out.previous_scale) = (rect, previous_rect, previous_rect.zw() / rect.zw());
             out.area = Vec4::new(origin.x, origin.y, size.x, size.y);
             let Mat4 { x_axis, y_axis, w_axis, .. } = from_tangent;
             out.clip_from_tangent = Vec4::new(x_axis.x, y_axis.y, w_axis.x, w_axis.y);
             out.hole = if region == 0 && regions.is_foveated() { regions.hole(view.fov) } else { Vec4::ZERO };
         }
+        uniform.texel = UVec2::from(regions.extent).as_vec2().recip();
+        uniform.picture = UVec2::from(regions.picture).as_vec2();
         uniform.taa_weight = (1.0 / (self.age as f32 + 1.0)).max(LEAST_WEIGHT);
         self.age = self.age.wrapping_add(1);
         self.history ^= 1;
@@ -78,6 +81,13 @@ pub fn jitter_spread(samples: u32) -> f32 {
 /// The point between the eyes.
 pub fn head(views: &[View]) -> Vec3 {
     views.iter().map(|view| Vec3::from(view.pose.position)).sum::<Vec3>() / views.len().max(1) as f32
+}
+
+/// By columns.
+fn ray_from_pixel(pixel_from_world: Mat4) -> [Vec4; 3] {
+    let [x, y, z] = [0, 1, 2].map(|axis| pixel_from_world.col(axis).xyw());
+    let rays = Mat3::from_cols(x, y, z).inverse();
+    [0, 1, 2].map(|axis| rays.col(axis).extend(0.0))
 }
 
 /// Scales, then shifts, what x and y become after the division by w.

@@ -32,6 +32,7 @@ mod background;
 mod batches;
 mod camera;
 mod custom;
+mod depth_range;
 mod error;
 mod graph;
 mod layouts;

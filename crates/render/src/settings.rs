@@ -36,6 +36,9 @@ pub struct Settings {
     /// Whether the GPU draws in tiles, as phones and standalone headsets do. `None` asks the driver. Then the whole scene
     /// is one render pass, so that MSAA's samples never leave the tile. The picture is the same either way.
     pub tiled: Option<bool>,
+    /// Keeps depth in 32-bit floats however small the scene is. Set it if an added pass draws solid things more than
+    /// 40 m away, as only meshes count towards the scene's size.
+    pub float_depth: bool,
     /// Steps of idle arithmetic on every pixel, to try the pacer with. It is timed as the pass `load`.
     pub added_load: u32,
 }
@@ -57,6 +60,7 @@ impl Default for Settings {
             sky: None,
             multiview: true,
             tiled: None,
+            float_depth: false,
             added_load: 0,
         }
     }

@@ -12,7 +12,9 @@ use crate::graph::{Allocation, Need, Spec};
 use crate::passes::{self, Route};
 use crate::pipelines::Key;
 use crate::regions::Layout;
-use crate::variant::{Attachments, DEPTH_COLOR_FORMAT, DEPTH_FORMAT, Flags, MOTION_FORMAT, Style};
+use crate::variant::{
+    Attachments, DEPTH_COLOR_FORMAT, DEPTH_FORMAT, Flags, MOTION_FORMAT, SHALLOW_DEPTH_FORMAT, Style,
+};
 use crate::{Access, Glass, Occlusion, Settings};
 
 /// What the targets of a host have in common.
@@ -67,12 +69,13 @@ impl Abilities {
         self.sample_counts.take_if(|(known, _)| *known != color);
         let (_, counts) = self.sample_counts.get_or_insert_with(|| {
             let features = self.gpu.device().features();
-            let abilities = [color, MOTION_FORMAT, DEPTH_COLOR_FORMAT, DEPTH_FORMAT].map(|format| {
-                match features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES) {
-                    true => self.gpu.adapter().get_texture_format_features(format).flags,
-                    false => format.guaranteed_format_features(features).flags,
-                }
-            });
+            let abilities =
+                [color, MOTION_FORMAT, DEPTH_COLOR_FORMAT, DEPTH_FORMAT, SHALLOW_DEPTH_FORMAT].map(|format| {
+                    match features.contains(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES) {
+                        true => self.gpu.adapter().get_texture_format_features(format).flags,
+                        false => format.guaranteed_format_features(features).flags,
+                    }
+                });
             let all_have = |&count: &u32| abilities.iter().all(|format| format.sample_count_supported(count));
             (color, [16, 8, 4, 2].into_iter().filter(all_have).collect())
         });
@@ -99,7 +102,8 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// `lighting` has `SUN` and `LIGHTS` where the shaders need them, and `BENDS` if there is such glass.
+    /// `lighting` has `SUN` and `LIGHTS` where the shaders need them, and `BENDS` if there is such glass. A scene
+    /// `is_deep` if it needs float depth.
     pub fn new(
         abilities: &mut Abilities,
         settings: &Settings,
@@ -107,6 +111,7 @@ impl Setup {
         views: &[View],
         lighting: Flags,
         reads: Access,
+        is_deep: bool,
     ) -> Self {
         let is_tiled = settings.tiled.unwrap_or(abilities.is_tiled);
         let is_temporal = settings.anti_aliasing.is_temporal();
@@ -122,8 +127,11 @@ impl Setup {
         let reads_samples = samples_depth || has_behind;
         let has_arrays = abilities.multisampled_arrays && (abilities.samples_multisampled_layers || !reads_samples);
         let has_layers = target.eyes == 2 && (samples == 1 || has_arrays);
+        // A tile's depth never reaches memory, and with one sample the scene is drawn with the compositor's.
+        let has_float_depth = is_deep || settings.float_depth || is_tiled || (target.has_depth && samples == 1);
         let attachments = Attachments {
             format: target.format,
+            depth_format: if has_float_depth { DEPTH_FORMAT } else { SHALLOW_DEPTH_FORMAT },
             samples,
             multiview: settings.multiview && abilities.multiview && has_layers,
             motion: is_temporal || reads.contains(Access::ReadMotion),

@@ -23,8 +23,10 @@ pub struct ViewUniform {
     pub clip_from_tangent: Vec4,
     pub hole: Vec4,
     pub jitter: Vec4,
-    /// Up to 256 bytes, the alignment that a dynamic offset may need.
-    padding: Vec4,
+    pub ray_from_pixel: [Vec4; 3],
+    pub previous_scale: Vec2,
+    /// Up to a multiple of 256 bytes, the alignment that a dynamic offset may need.
+    padding: [Vec2; 27],
 }
 
 /// The dynamic offset that puts a view first in the shaders' `views`.
@@ -90,6 +92,8 @@ pub struct FrameUniform {
     pub irradiance: [Vec4; 9],
     pub background: Vec4,
     pub glass: BehindUniform,
+    pub texel: Vec2,
+    pub picture: Vec2,
     pub environment: EnvironmentUniform,
     pub fading_environment: EnvironmentUniform,
     pub sky: SkyUniform,

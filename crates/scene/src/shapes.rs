@@ -10,6 +10,9 @@ use crate::{Mesh, MeshData};
 /// The most steps along one direction of a shape. A sphere then has 34 million triangles; more would pass
 /// [`MAX_ELEMENTS`](crate::limits::MAX_ELEMENTS).
 const MAX_STEPS: u32 = 4_096;
+/// A grid's triangles come in bands of this many columns, so that the row above is still in the GPU's vertex cache.
+/// Whole rows shade each vertex twice.
+const BAND: u32 = 4;
 
 /// A point of a surface, with the direction in which u grows.
 pub(crate) struct Vertex {
@@ -32,7 +35,9 @@ impl MeshData {
         for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column))) {
             let uv = Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32);
             self.add_vertex(&surface(uv), uv);
-            if row < rows && column < columns {
+        }
+        for left in (0..columns).step_by(BAND as usize) {
+            for (row, column) in (0..rows).flat_map(|row| (left..columns.min(left + BAND)).map(move |at| (row, at))) {
                 let above = first + row * (columns + 1) + column;
                 let below = above + columns + 1;
                 self.indices.extend([above, below, above + 1, above + 1, below, below + 1]);

@@ -1,6 +1,6 @@
 //! An array on the GPU that is updated by a scatter copy: a frame uploads only the rows that changed.
 
-use bytemuck::{Pod, bytes_of};
+use bytemuck::{Pod, bytes_of, cast_slice};
 use wgpu::{BindingType, BufferBindingType, BufferUsages};
 
 use crate::staging::Stager;
@@ -196,8 +196,12 @@ impl<T: Pod, const COPIES: usize> Table<T, COPIES> {
             let index = |&row: &u32| row | if self.marks[row as usize].is_new { ALL_COPIES } else { 0 };
             let indices = mapped.slice(VECTOR_BYTES..VECTOR_BYTES + size_of_val(rows));
             indices.into_chunks().0.write_iter(rows.iter().map(|row| index(row).to_ne_bytes()));
-            for (at, &row) in (values_at..).step_by(size_of::<T>()).zip(rows) {
-                mapped.slice(at..at + size_of::<T>()).copy_from_slice(bytes_of(&self.rows[row as usize]));
+            // Where everything moves, the rows are one run.
+            let mut at = values_at;
+            for run in rows.chunk_by(|row, next| row + 1 == *next) {
+                let values: &[u8] = cast_slice(&self.rows[run[0] as usize..][..run.len()]);
+                mapped.slice(at..at + values.len()).copy_from_slice(values);
+                at += values.len();
             }
         })?;
         self.changes.take_if(|(buffer, _)| buffer.size() < bytes);

@@ -4,29 +4,13 @@
 //! tile. Elsewhere each stage has a pass of its own, which costs nothing there and times it apart.
 //! Refracting glass splits the pass on any GPU, as it reads what has been drawn.
 
-use super::{Added, Recorder, Route, cull, glass, mask, pyramid, set_rect, sky};
+use super::{Added, Recorder, Route, background, cull, glass, mask, pyramid, set_rect, sky};
+use crate::Access;
 use crate::batches::LATE_LISTS;
 use crate::graph::{Graph, Node, Resource, Slot, Start, TextureSpec, Work};
-use crate::pipelines::{Key, Recipe, source};
+use crate::pipelines::Key;
 use crate::uniforms::INSET_VIEWS;
-use crate::variant::{Attachments, DEPTH_COLOR_FORMAT, DEPTH_FORMAT, Flags, MOTION_FORMAT, Writes};
-use crate::{Access, make};
-
-/// Below this share of the textures, a draw clears the regions alone. A pass's own clear covers all of an attachment,
-/// so on a GPU without fast clears it would leave fewer pixels little to save. Closer to 1, a GPU that has them gives
-/// them up for nothing.
-const CLEARS_BY_DRAWING: f32 = 0.85;
-
-static CLEAR: Recipe = Recipe::Render(|compiler, Key { flags, attachments, .. }| {
-    let module = compiler.module(source!("clear.wgsl"), flags)?;
-    let layout = compiler.layout("clear", &[Some(&compiler.layouts.camera)])?;
-    let targets = attachments.targets(false, Writes { color: true, motion: true, depth: false });
-    let mut pipeline = make::pipeline("clear", &layout, &module);
-    pipeline.fragment = make::fragment(&module, "fragment", &targets);
-    attachments.fit(&mut pipeline, true);
-    pipeline.depth_stencil = Some(make::depth_test(DEPTH_FORMAT, wgpu::CompareFunction::Always, true));
-    compiler.render_pipeline(pipeline)
-});
+use crate::variant::{Attachments, DEPTH_COLOR_FORMAT, Flags, MOTION_FORMAT};
 
 /// The host's textures that the scene is to end in, in place of its own.
 pub struct Ends {
@@ -46,7 +30,7 @@ pub struct Drawn {
 enum Stage {
     /// With the first of the regions' lists.
     Opaque(usize),
-    /// The sky. It shares the last opaque stage's pass on any GPU.
+    /// The sky or the background. It shares the last opaque stage's pass on any GPU.
     Surroundings,
     /// With that list too, and the count of glass's copies that have been made before it.
     Blended(usize, usize),
@@ -112,12 +96,12 @@ type Color = (Option<Resource>, Resource);
 
 /// The colour attachments come in the order of [`Attachments::color_formats`].
 fn textures(graph: &mut Graph, route: &Route, ends: Ends) -> (Drawn, Vec<Color>) {
-    let Attachments { format, samples, motion, depth_as_color, .. } = route.setup.style.attachments;
+    let Attachments { format, depth_format, samples, motion, depth_as_color, .. } = route.setup.style.attachments;
     let mut texture =
         |name, format, samples| graph.texture(TextureSpec { samples, ..route.setup.scene_texture(name, format) });
     let depth = ends
         .depth
-        .unwrap_or_else(|| texture(if samples > 1 { "depth samples" } else { "depth" }, DEPTH_FORMAT, samples));
+        .unwrap_or_else(|| texture(if samples > 1 { "depth samples" } else { "depth" }, depth_format, samples));
     let mut colors = Vec::new();
     let mut color = |[name, samples_name]: [&'static str; 2], format, end: Option<Resource>| {
         let resolved = end.unwrap_or_else(|| texture(name, format, 1));
@@ -145,25 +129,25 @@ impl Canvas<'_> {
     fn add_pass(&mut self, graph: &mut Graph, reads: &[Resource], stages: Vec<Stage>) {
         let Route { setup, regions, background, .. } = *self.route;
         let is_first = !std::mem::replace(&mut self.is_begun, true);
-        let clear = Key::new(&CLEAR, Flags::empty(), setup.style.attachments);
-        let draws_clear = is_first && !setup.is_tiled && regions.share() < CLEARS_BY_DRAWING;
-        let start = |cleared| match (is_first, draws_clear) {
+        let start = |cleared, is_drawn| match (is_first, is_drawn) {
             (false, _) => Start::Kept,
             (true, true) => Start::Overwritten,
             (true, false) => cleared,
         };
         let [r, g, b, a] = background.as_dvec4().to_array();
         let clears = [Start::Cleared(wgpu::Color { r, g, b, a }), Start::EMPTY, Start::EMPTY];
-        let slot = |(&(samples, resolved), cleared): (&Color, Start)| Slot::resolved(samples, resolved, start(cleared));
+        let slot = |(&(samples, resolved), cleared): (&Color, Start)| {
+            Slot::resolved(samples, resolved, start(cleared, !setup.is_tiled))
+        };
         let node = Node {
             name: stages[0].name(),
             reads: if matches!(stages[0], Stage::Added(_)) { Vec::new() } else { reads.to_vec() },
             colors: self.colors.iter().zip(clears).map(slot).collect(),
-            depth: Some(Slot::new(self.depth, start(Start::EMPTY))),
+            depth: Some(Slot::new(self.depth, start(Start::EMPTY, background::clears_depth_by_drawing(self.route)))),
             multiview: setup.style.attachments.multiview,
-            pipelines: [mask::key(setup.style.attachments)]
+            pipelines: [mask::key(&setup)]
                 .into_iter()
-                .chain((!setup.is_tiled).then_some(clear))
+                .chain(background::keys(self.route))
                 .chain(sky::key(self.route))
                 .collect(),
             ..Node::default()
@@ -175,18 +159,18 @@ impl Canvas<'_> {
                     frame.set_view(pass, region * INSET_VIEWS + eye);
                 };
                 enter(frame, pass);
-                if draws_clear {
-                    frame.pipelines.set(pass, clear);
-                    pass.draw(0..3, 0..1);
-                }
                 if is_first {
+                    background::clear_depth(frame, pass);
                     mask::draw(frame, pass);
                 }
                 for &stage in &stages {
                     match stage {
                         Stage::Opaque(lists) => draw_opaque(frame, pass, lists + region),
                         Stage::Blended(lists, copies) => draw_see_through(frame, pass, lists + region, copies),
-                        Stage::Surroundings => sky::draw(frame, pass),
+                        Stage::Surroundings => {
+                            background::fill(frame, pass);
+                            sky::draw(frame, pass);
+                        }
                         Stage::Added(added) => {
                             frame.added[added.index].draw(pass);
                             // It may have set a viewport or a group 0 of its own.

@@ -7,7 +7,8 @@ use steadyframe_gpu::VisibilityMask;
 use super::Recorder;
 use crate::make;
 use crate::pipelines::{Key, Recipe, source};
-use crate::variant::{Attachments, Flags, Writes};
+use crate::setup::Setup;
+use crate::variant::{Flags, Writes};
 
 /// In place of an eye's number, as in `shaders/mask.wgsl`.
 const HOLE: f32 = 2.0;
@@ -19,7 +20,8 @@ static MASK: Recipe = Recipe::Render(|compiler, Key { flags, attachments, .. }| 
     let attributes = &wgpu::vertex_attr_array![0 => Float32x3];
     let buffers =
         [Some(wgpu::VertexBufferLayout { array_stride: 12, step_mode: wgpu::VertexStepMode::Vertex, attributes })];
-    let targets = attachments.targets(false, Writes::NOTHING);
+    let is_written = flags.contains(Flags::WRITES_BACKGROUND);
+    let targets = attachments.targets(false, Writes { color: is_written, motion: is_written, depth: false });
     let mut pipeline = make::pipeline("mask", &layout, &module);
     pipeline.vertex.buffers = &buffers;
     pipeline.fragment = make::fragment(&module, "fragment", &targets);
@@ -50,15 +52,16 @@ impl Mask {
     }
 }
 
-pub fn key(attachments: Attachments) -> Key {
-    Key::new(&MASK, Flags::empty(), attachments)
+/// Where no clear gives the background, the mask has to: its depth keeps the background's own draw out.
+pub fn key(setup: &Setup) -> Key {
+    Key::new(&MASK, Flags::WRITES_BACKGROUND.when(!setup.is_tiled), setup.style.attachments)
 }
 
 /// The first draw of each region.
 pub fn draw(frame: &mut Recorder<'_>, pass: &mut wgpu::RenderPass<'_>) {
     let Mask { corners, count, .. } = frame.mask;
     if *count as usize > HOLE_CORNERS.len() || frame.route.regions.is_foveated() {
-        frame.pipelines.set(pass, key(frame.route.setup.style.attachments));
+        frame.pipelines.set(pass, key(&frame.route.setup));
         pass.set_vertex_buffer(0, corners.slice(..));
         pass.draw(0..*count, 0..1);
     }

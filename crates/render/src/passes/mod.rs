@@ -1,6 +1,7 @@
 //! The frame's passes. Each module adds its nodes to the graph, and has its own pipelines and commands.
 
 mod added;
+mod background;
 mod cull;
 mod depth;
 mod forward;

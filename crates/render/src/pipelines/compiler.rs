@@ -51,6 +51,8 @@ pub struct Compiler {
     composer: Composer,
     cache: Option<DiskCache>,
     is_cache_stale: bool,
+    /// Whether a fragment's position is known to hold 1/w. Direct3D's holds w.
+    has_inverse_w: bool,
 }
 
 impl Compiler {
@@ -62,6 +64,7 @@ impl Compiler {
             composer: Composer::default().with_capabilities(naga::valid::Capabilities::all()),
             cache: cache_folder.and_then(|folder| DiskCache::open(gpu, folder)),
             is_cache_stale: false,
+            has_inverse_w: gpu.adapter().get_info().backend != wgpu::Backend::Dx12,
         }
     }
 
@@ -76,6 +79,7 @@ impl Compiler {
         let numbers = [("DEPTH_LOCATION", flags.depth_location()), ("DEPTH_SCALE", DEPTH_SCALE)];
         let shader_defs: HashMap<_, _> = (flags.iter_names().map(|(name, _)| (name, ShaderDefValue::Bool(true))))
             .chain(numbers.map(|(name, number)| (name, ShaderDefValue::UInt(number))))
+            .chain([("HAS_INVERSE_W", ShaderDefValue::Bool(self.has_inverse_w))])
             .map(|(name, value)| (name.to_owned(), value))
             .chain(flags.slot_numbers().into_iter().map(|(name, number)| (name, ShaderDefValue::UInt(number))))
             .collect();

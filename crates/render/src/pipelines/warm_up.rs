@@ -13,7 +13,7 @@ use wgpu::TextureUsages;
 use super::Pipelines;
 use crate::make;
 use crate::uniforms::view_offset;
-use crate::variant::{Attachments, DEPTH_FORMAT};
+use crate::variant::Attachments;
 
 /// First draws between two frames. More risk a frame's slack on a driver that compiles then; fewer slow a load down.
 const AT_ONCE: usize = 4;
@@ -89,7 +89,8 @@ fn begin_pass<'a>(
             device.create_texture(&wgpu::TextureDescriptor { sample_count: attachments.samples, ..texture }),
         )
     };
-    let (colors, depth): (Vec<_>, _) = (attachments.color_formats().map(pixel).collect(), pixel(DEPTH_FORMAT));
+    let (colors, depth): (Vec<_>, _) =
+        (attachments.color_formats().map(pixel).collect(), pixel(attachments.depth_format));
     let colors: Vec<_> =
         colors.iter().map(|color| Some(make::color_attachment(color.array_view(), make::CLEAR))).collect();
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

@@ -23,6 +23,7 @@ use self::reads::RecentReads;
 use crate::assets::Assets;
 use crate::background::Background;
 use crate::camera::Camera;
+use crate::depth_range::DepthRange;
 use crate::layouts::Layouts;
 use crate::lighting::Lighting;
 use crate::mirror::Mirror;
@@ -53,6 +54,7 @@ pub struct Renderer {
     upcoming: Option<Prepared>,
     /// `SUN` and `LIGHTS`, once each has been used.
     light_kinds: Flags,
+    depth_range: DepthRange,
     /// Preloaded parts whose pipelines' first draw waits for their textures.
     preloading: HashMap<(AssetId, AssetId), (WeakAsset<Mesh>, WeakAsset<Material>)>,
     mask: Mask,
@@ -158,6 +160,7 @@ impl Renderer {
             current: None,
             upcoming: None,
             light_kinds: Flags::empty(),
+            depth_range: DepthRange::default(),
             preloading: HashMap::new(),
             mask: Mask::new(device, None),
             camera: Camera::default(),

@@ -9,7 +9,7 @@ use crate::graph::Spec;
 use crate::pipelines::SharedGroups;
 use crate::setup::{Prepared, Setup, TargetKind};
 use crate::variant::{Flags, Style};
-use crate::{RenderError, passes};
+use crate::{RenderError, camera, passes};
 
 impl Renderer {
     /// Says what the coming frames are drawn into, so that [`Renderer::load_all`] or [`Renderer::upload`] can make
@@ -81,7 +81,8 @@ impl Renderer {
         self.light_kinds |= Flags::SUN.when(self.settings.sun.is_on()) | Flags::LIGHTS.when(!scene.lights().is_empty());
         self.light_kinds |= Flags::BENDS.when(self.pipelines.has_bending_glass);
         let (kind, views) = self.expected.as_ref()?;
-        Some(Setup::new(&mut self.abilities, &self.settings, *kind, views, self.light_kinds, self.added_reads.all()))
+        let (reads, is_deep) = (self.added_reads.all(), self.depth_range.is_deep(scene, camera::head(views)));
+        Some(Setup::new(&mut self.abilities, &self.settings, *kind, views, self.light_kinds, reads, is_deep))
     }
 
     /// Orders every one that is missing, and says whether none is.

@@ -20,7 +20,11 @@ struct View {
     hole: vec4f,
     // TAA's offset in clip space, in x and y.
     jitter: vec4f,
-    padding: vec4f,
+    // From a pixel in the frame's textures to its ray, which ends one metre in front of the eye.
+    ray_from_pixel: mat3x3f,
+    // The size of `previous_rect` over that of `rect`.
+    previous_scale: vec2f,
+    padding: array<vec4f, 13>,
 }
 
 struct Cascade {
@@ -71,6 +75,10 @@ struct Frame {
     irradiance: array<vec4f, 9>,
     background: vec4f,
     glass: Behind,
+    // One over the size of the frame's textures.
+    texel: vec2f,
+    // One eye's size in pixels, at this frame's share of them.
+    picture: vec2f,
     environment: EnvironmentUse,
     fading_environment: EnvironmentUse,
     sky: Sky,
@@ -172,6 +180,16 @@ fn project(id: VertexId, world: vec3f) -> vec4f {
 fn project_unjittered(id: VertexId, world: vec3f) -> vec4f {
     let clip = project(id, world);
     return clip - views[view_of(id)].jitter * clip.w;
+}
+
+// The point that a fragment shows. This costs less than three more varyings, above all on small triangles.
+fn world_at(position: vec4f, view: u32) -> vec3f {
+#if HAS_INVERSE_W == true
+    let distance = 1.0 / position.w;
+#else
+    let distance = views[view].clip_from_world[3].z / max(position.z, 1e-12);
+#endif
+    return views[view].position + views[view].ray_from_pixel * vec3f(position.xy, 1.0) * distance;
 }
 
 fn eye_position(id: VertexId) -> vec3f {

@@ -61,11 +61,17 @@ fn reaches(distances: vec4f) -> bool {
     return distances.w + dot(abs(distances.xyz), vec3f(1.0)) >= 0.0;
 }
 
+// Whether all of a box lies in the part of a view that a sharper view draws.
+fn in_hole(clip: mat4x4f, hole: vec4f) -> bool {
+    return !(reaches(hole.x * clip[3] - clip[0]) || reaches(clip[0] - hole.z * clip[3])
+        || reaches(hole.w * clip[3] - clip[1]) || reaches(clip[1] - hole.y * clip[3]));
+}
+
 // The near plane is left out: the sides meet at the eye, and a cascade keeps what lies towards the sun.
 fn in_view(view: u32, box: mat4x4f) -> bool {
     let clip = transpose(frame.views[view].clip_from_world * box);
     return reaches(clip[3] - clip[0]) && reaches(clip[3] + clip[0]) && reaches(clip[3] - clip[1])
-        && reaches(clip[3] + clip[1]) && reaches(clip[2]);
+        && reaches(clip[3] + clip[1]) && reaches(clip[2]) && !in_hole(clip, frame.views[view].hole);
 }
 
 fn in_region(region: u32, box: mat4x4f) -> bool {

@@ -1,6 +1,6 @@
 // Puts the nearest depth where nothing need be drawn: behind the lenses' rims, and under the foveated inset.
 
-#import steadyframe::camera::{VertexId, view_of, views}
+#import steadyframe::camera::{VertexId, frame, view_of, views}
 
 const HOLE = 2.0;
 
@@ -14,4 +14,19 @@ const HOLE = 2.0;
     return vec4f(select(vec2f(), place, corner.z == view.eye), 1.0, 1.0);
 }
 
+#ifdef WRITES_BACKGROUND
+struct Output {
+    @location(0) color: vec4f,
+#ifdef MOTION
+    @location(1) motion: vec4f,
+#endif
+}
+
+@fragment fn fragment() -> Output {
+    var out: Output;
+    out.color = frame.background;
+    return out;
+}
+#else
 @fragment fn fragment() {}
+#endif

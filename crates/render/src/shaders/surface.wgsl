@@ -1,7 +1,7 @@
 // Shades meshes in the forward and transparency passes. It tone maps, so MSAA resolves what is shown.
 
 #import steadyframe::brdf::{emitted_light, prepare}
-#import steadyframe::camera::{VertexId, frame, views}
+#import steadyframe::camera::{VertexId, frame, views, world_at}
 #ifdef REFRACTION
 #import steadyframe::glass::{behind_at, pixel_of, refracting_glass, seen_through}
 #else ifdef TRANSMISSION
@@ -51,7 +51,7 @@ fn in_target_primaries(color: vec4f) -> vec4f {
     return place_vertex(in, id);
 }
 
-@fragment fn fragment(in: Varyings, side: Side) -> Output {
+@fragment fn fragment(varyings: Varyings, side: Side) -> Output {
     var facing = 1.0;
 #ifdef DOUBLE_SIDED
     facing = select(-1.0, 1.0, side.is_front);
@@ -59,6 +59,11 @@ fn in_target_primaries(color: vec4f) -> vec4f {
     var view = 0u;
 #ifdef MULTIVIEW
     view = side.view;
+#endif
+    var in = varyings;
+#ifdef LIT
+    // Drivers drop the varying, as nothing then reads it.
+    in.world = world_at(in.position, view);
 #endif
     var surface = read_surface(in, facing, views[view].position);
 

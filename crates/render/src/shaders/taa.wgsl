@@ -1,4 +1,5 @@
-// Blends one view's jittered picture into its history.
+// Temporal anti-aliasing: blends one view's jittered picture into its history. Texture fetches are what it costs, so a
+// flat pixel takes three and any other ten.
 
 #import steadyframe::camera::{frame, views}
 
@@ -7,17 +8,14 @@
 @group(1) @binding(2) var motion: texture_2d<f32>;
 @group(1) @binding(3) var history: texture_2d<f32>;
 
-// A neighbourhood with less relative contrast than this would clamp any history to within two 8-bit steps. Higher
+// Corners that differ from the pixel by less than this share would clamp any history to within two 8-bit steps. Higher
 // lets faint edges crawl; lower fetches history for nothing.
-const FLAT = 0.015;
+const FLAT = 0.0075;
 // The share of a new frame where the history lies half-way between pixels, and so is blurred the most by its filter.
 // Higher lets moving edges crawl; lower softens them.
 const MOVING_WEIGHT = 0.2;
-
-struct Corner {
-    @builtin(position) position: vec4f,
-    @location(0) @interpolate(flat) texel: vec2f,
-}
+// How much of that blur is undone. At 0.25 it is as much as Catmull-Rom undoes. Higher lets moving edges crawl.
+const SHARPENING = 0.3;
 
 struct Output {
     @location(0) history: vec4f,
@@ -26,9 +24,8 @@ struct Output {
 #endif
 }
 
-@vertex fn vertex(@builtin(vertex_index) index: u32) -> Corner {
-    let corner = vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0;
-    return Corner(vec4f(corner, 0.0, 1.0), 1.0 / vec2f(textureDimensions(picture)));
+@vertex fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return vec4f(vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
 }
 
 fn longer(a: vec2f, b: vec2f) -> vec2f {
@@ -48,61 +45,42 @@ fn motion_near(uv: vec2f) -> vec2f {
     return longer(rising, falling);
 }
 
-// Keys's cubic with a = -0.75, without its four corners, in five bilinear taps. One tap alone, and even Catmull-Rom,
-// blurs whatever moves.
-fn history_at(pixel: vec2f, texel: vec2f) -> vec4f {
-    let first = floor(pixel - 0.5) + 0.5;
-    let f = pixel - first;
-    let bend = 0.75 * f * (f - 1.0);
-    let before = bend * (1.0 - f);
-    let after = bend * f;
-    let inner = 1.0 - bend;
-    let middle = (first + f * (0.75 + f * (1.5 - 1.25 * f)) / inner) * texel;
-    let low = (first - 1.0) * texel;
-    let high = (first + 2.0) * texel;
-    let weights = vec4f(before.x, after.x, before.y, after.y) / inner.xxyy;
-    let sum = textureSampleLevel(history, bilinear, middle, 0.0)
-        + textureSampleLevel(history, bilinear, vec2f(low.x, middle.y), 0.0) * weights.x
-        + textureSampleLevel(history, bilinear, vec2f(high.x, middle.y), 0.0) * weights.y
-        + textureSampleLevel(history, bilinear, vec2f(middle.x, low.y), 0.0) * weights.z
-        + textureSampleLevel(history, bilinear, vec2f(middle.x, high.y), 0.0) * weights.w;
-    return sum / (1.0 + dot(weights, vec4f(1.0)));
+// The mean of the four pixels that meet at one of this pixel's corners.
+fn corner(uv: vec2f, towards: vec2f) -> vec4f {
+    return textureSampleLevel(picture, bilinear, uv + 0.5 * towards * frame.texel, 0.0);
 }
 
-fn resolve(pixel: vec2f, texel: vec2f) -> vec4f {
-    let uv = pixel * texel;
-    // Alpha is coverage, and these two taps see seven of the nine pixels around.
-    let upper = textureSampleLevel(picture, bilinear, uv - 0.5 * texel, 0.0);
-    let lower = textureSampleLevel(picture, bilinear, uv + 0.5 * texel, 0.0);
-    if upper.a + lower.a == 0.0 {
-        return upper;
-    }
-
+fn resolve(pixel: vec2f) -> vec4f {
+    let uv = pixel * frame.texel;
     let now = textureSampleLevel(picture, bilinear, uv, 0.0);
-    let left = textureSampleLevel(picture, bilinear, uv, 0.0, vec2i(-1, 0));
-    let right = textureSampleLevel(picture, bilinear, uv, 0.0, vec2i(1, 0));
-    let above = textureSampleLevel(picture, bilinear, uv, 0.0, vec2i(0, -1));
-    let below = textureSampleLevel(picture, bilinear, uv, 0.0, vec2i(0, 1));
-    let least = min(min(min(left, right), min(above, below)), now);
-    let most = max(max(max(left, right), max(above, below)), now);
-    if all(most * (1.0 - FLAT) <= least) {
+    // These two see seven of the nine pixels around.
+    let upper = corner(uv, vec2f(-1.0, -1.0)) - now;
+    let lower = corner(uv, vec2f(1.0, 1.0)) - now;
+    if all(abs(upper) + abs(lower) <= now * FLAT) {
         return now;
     }
+    let left = corner(uv, vec2f(-1.0, 1.0)) - now;
+    let right = corner(uv, vec2f(1.0, -1.0)) - now;
+    // The factor takes this pixel's own quarter out of each mean.
+    let least = now + 4.0 / 3.0 * min(min(min(left, right), min(upper, lower)), vec4f());
+    let most = now + 4.0 / 3.0 * max(max(max(left, right), max(upper, lower)), vec4f());
 
     let view = views[0];
-    let place = (pixel + motion_near(uv) - view.rect.xy) / view.rect.zw * view.previous_rect.zw;
-    let past = history_at(view.previous_rect.xy + place, texel);
+    let place = (pixel + motion_near(uv) - view.rect.xy) * view.previous_scale;
+    let blur = fract(place - 0.5) * (1.0 - fract(place - 0.5));
+    // After Jimenez's one-tap bicubic filter: this frame's Laplacian stands in for the history's.
+    let past = textureSampleLevel(history, bilinear, (view.previous_rect.xy + place) * frame.texel, 0.0)
+        - SHARPENING * (blur.x + blur.y) * (left + right + upper + lower);
     // There is no past where the filter reaches off the last frame, or where that was empty and this is well covered.
     let is_off = any(min(place, view.previous_rect.zw - place) < vec2f(1.5));
     let is_new = is_off || past.a < least.a - 0.5 || frame.taa_weight == 1.0;
-    let between = fract(place - 0.5) * (1.0 - fract(place - 0.5)) * 4.0;
-    let weight = max(frame.taa_weight, mix(frame.taa_weight, MOVING_WEIGHT, max(between.x, between.y)));
+    let weight = max(frame.taa_weight, mix(frame.taa_weight, MOVING_WEIGHT, 4.0 * max(blur.x, blur.y)));
     return select(mix(clamp(past, least, most), now, weight), now, is_new);
 }
 
-@fragment fn fragment(in: Corner) -> Output {
+@fragment fn fragment(@builtin(position) position: vec4f) -> Output {
     var out: Output;
-    out.history = resolve(in.position.xy, in.texel);
+    out.history = resolve(position.xy);
 #ifdef TO_TARGET
     out.shown = vec4f(out.history.rgb, max(out.history.a, frame.least_alpha));
 #endif

@@ -117,7 +117,7 @@ fn a_screenshot_needs_no_readable_target() {
 fn surfaces_a_centimetre_apart_keep_their_order_near_and_far() {
     let mut rig = Rig::mono(16, Settings { anti_aliasing: AntiAliasing::Msaa, ..plain() });
     let cards = [Vec3::X, Vec3::Y].map(|color| rig.card([40.0, 40.0], unlit(color), [0.0; 3]));
-    for distance in [50.0, 2000.0] {
+    for distance in [25.0, 50.0, 2000.0] {
         for (card, behind) in cards.into_iter().zip([0.01, 0.0]) {
             *rig.place(card) = Transform::from_xyz(0.0, 0.0, -distance - behind).with_scale(distance / 50.0);
         }

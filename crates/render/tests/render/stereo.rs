@@ -145,3 +145,19 @@ fn what_a_lens_hides_is_not_drawn_in_that_eye_alone() {
     assert_eq!([(4, 4), (68, 4), (68, 60), (124, 4)].map(|(x, y)| picture.pixel(x, y)[0]), [255, 0, 255, 255]);
     assert!(in_eyes(&picture, [0, 0, 0, 255])[1].abs_diff(64 * 64 / 8) <= 32);
 }
+
+#[test]
+fn nothing_of_an_earlier_frame_stays_in_the_background_or_under_the_mask() {
+    let blue = Settings { background: Vec3::Z, ..plain() };
+    let msaa = Settings { anti_aliasing: AntiAliasing::Msaa, occlusion: Occlusion::On, ..blue };
+    for settings in [blue, msaa] {
+        let mut rig = Rig::stereo(32, settings);
+        let wall = rig.card([9.0, 9.0], unlit(Vec3::X), [0.0, 0.0, -1.0]);
+        rig.card([1.0, 1.0], unlit(Vec3::X), [0.0, 0.0, 5.0]);
+        assert_eq!(in_eyes(&rig.draw(), [255, 0, 0, 255]), [32 * 32; 2]);
+        rig.scene.despawn(wall).unwrap();
+        let half = vec![[[-1.0, 1.0], [1.0, 1.0], [-1.0, -1.0]]];
+        rig.target.mask = Some(Arc::new(VisibilityMask { version: 1, hidden: [half, Vec::new()] }));
+        assert_eq!(in_eyes(&rig.draw(), [0, 0, 255, 255]), [32 * 32; 2]);
+    }
+}

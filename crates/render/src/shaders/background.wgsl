@@ -1,4 +1,4 @@
-// Clears the viewport alone, where a pass's own clear would take the whole of each attachment.
+// The background, with no motion, on the far plane.
 
 #import steadyframe::camera::frame
 
