@@ -66,6 +66,18 @@ pub struct RenderArgs {
     /// Blur the sky, from 0 to 1 [default: 0]
     #[arg(long, value_name = "SHARE", value_parser = |text: &str| number_within(text, 0.0, 1.0))]
     sky_blur: Option<f32>,
+    /// Draw a ground grid under the model [default: off]
+    #[arg(long, value_enum)]
+    grid: Option<Switch>,
+    /// Catch the sun's shadows on a clear floor under the model [default: off]
+    #[arg(long, value_enum)]
+    shadow_floor: Option<Switch>,
+    /// Draw an HDR picture, with a glow around what is too bright to show [default: off]
+    #[arg(long, value_enum)]
+    bloom: Option<Switch>,
+    /// Darken the environment's light in creases [default: off]
+    #[arg(long, value_enum)]
+    ambient_occlusion: Option<Switch>,
     /// Save the last frame, with the eyes side by side
     #[arg(long, value_name = "FILE.png", value_parser = parse_screenshot)]
     pub screenshot: Option<PathBuf>,
@@ -148,6 +160,10 @@ impl RenderArgs {
         base.multiview = self.multiview.map_or(base.multiview, |switch| switch == Switch::On);
         base.tiled = self.tiled.map(|switch| switch == Switch::On).or(base.tiled);
         base.sky = switched(self.sky, base.sky).map(|sky| Sky { blur: self.sky_blur.unwrap_or(sky.blur), ..sky });
+        (base.grid, base.shadow_floor) =
+            (switched(self.grid, base.grid), switched(self.shadow_floor, base.shadow_floor));
+        base.bloom = switched(self.bloom, base.bloom);
+        base.ambient_occlusion = switched(self.ambient_occlusion, base.ambient_occlusion);
         base
     }
 
@@ -176,6 +192,12 @@ impl RenderArgs {
 /// An optional feature after its flag.
 fn switched<T: Default>(flag: Option<Switch>, base: Option<T>) -> Option<T> {
     flag.map_or(base.is_some(), |switch| switch == Switch::On).then(|| base.unwrap_or_default())
+}
+
+/// Moves the grid and the shadow floor to a height.
+pub fn place_ground(settings: &mut Settings, height: f32) {
+    settings.grid.iter_mut().for_each(|grid| grid.height = height);
+    settings.shadow_floor.iter_mut().for_each(|floor| floor.height = height);
 }
 
 pub fn save_picture(picture: &Picture, path: &Path) -> anyhow::Result<()> {
@@ -259,8 +281,8 @@ impl Serialize for PassMeans {
 impl std::fmt::Display for PassMeans {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.millis().try_for_each(|(name, millis)| match millis {
-            Some(millis) => writeln!(formatter, "  {name:<14}{millis:>7.2} ms"),
-            None => writeln!(formatter, "  {name:<14}  in forward"),
+            Some(millis) => writeln!(formatter, "  {name:<18}{millis:>7.2} ms"),
+            None => writeln!(formatter, "  {name:<18}  in forward"),
         })
     }
 }

@@ -66,7 +66,7 @@ pub mod prelude {
     pub use steadyframe_core::{Event, FixedStep, FrameTime, JobStep, Lifecycle, Origin, Side, Span};
     pub use steadyframe_scene::{
         Asset, AssetFile, CameraPath, Drawable, Easing, Entity, Key, Material, Mesh, Model, Playback, Ray, Repeat,
-        Scene, Transform, TransformTrack, Waypoint, embed,
+        Scene, Shadows, Transform, TransformTrack, Waypoint, embed,
     };
     #[cfg(feature = "window")]
     pub use winit::{event::MouseButton, keyboard::KeyCode};

@@ -12,6 +12,11 @@ pub const COLOR: BindingType = BindingType::Texture {
     multisampled: false,
 };
 pub const FILTER: BindingType = BindingType::Sampler(SamplerBindingType::Filtering);
+pub const READ_BUFFER: BindingType = BindingType::Buffer {
+    ty: BufferBindingType::Storage { read_only: true },
+    has_dynamic_offset: false,
+    min_binding_size: None,
+};
 pub const WRITTEN_BUFFER: BindingType = BindingType::Buffer {
     ty: BufferBindingType::Storage { read_only: false },
     has_dynamic_offset: false,
@@ -45,7 +50,7 @@ impl Layouts {
     pub fn new(device: &wgpu::Device) -> Self {
         let buffer = |ty, has_dynamic_offset| BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
         let [uniform, window] = [false, true].map(|dynamic| buffer(BufferBindingType::Uniform, dynamic));
-        let read = buffer(BufferBindingType::Storage { read_only: true }, false);
+        let read = READ_BUFFER;
         let texture =
             |sample_type, view_dimension| BindingType::Texture { sample_type, view_dimension, multisampled: false };
         let cube = texture(TextureSampleType::Float { filterable: true }, TextureViewDimension::Cube);
@@ -66,7 +71,7 @@ impl Layouts {
                 device,
                 "lighting",
                 ShaderStages::FRAGMENT,
-                &[shadows, compare, cube, cube, FILTER, layers],
+                &[shadows, compare, cube, cube, FILTER, layers, read, read, layers],
             ),
             morph: make::layout(device, "morph", ShaderStages::VERTEX, &[read]),
             cull: make::layout(device, "cull", compute, &[WRITTEN_BUFFER; 4]),

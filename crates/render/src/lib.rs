@@ -33,10 +33,12 @@ mod batches;
 mod camera;
 mod custom;
 mod depth_range;
+mod effects;
 mod error;
 mod graph;
 mod layouts;
 mod lighting;
+mod lights;
 mod make;
 mod material_flags;
 mod mirror;
@@ -56,12 +58,28 @@ mod worker;
 
 pub use assets::Progress;
 pub use custom::{Access, ComputePipeline, EffectPipeline, Pass, PassContext, ScenePipeline, TexturePipeline};
+pub use effects::{AmbientOcclusion, Bloom, Grid, ShadowFloor, Sky};
 pub use error::RenderError;
 pub use graph::AttachmentUse;
+pub use lights::MAX_LIGHTS;
 pub use pick::{Hit, MAX_PICKS, PendingPick};
 pub use renderer::{Encoded, Renderer, Stats};
-pub use settings::{AntiAliasing, Draws, Glass, Look, Occlusion, Settings, Sky, Sun, ToneMap};
+pub use settings::{AntiAliasing, Draws, Glass, Look, Occlusion, Settings, Sun, ToneMap};
 
 /// The names that the built-in passes are timed under, for a trace's columns.
-pub const PASS_NAMES: [&str; 10] =
-    ["cull", "shadows", "forward", "depth_pyramid", "transparency", "taa", "look", "depth", "load", "behind_glass"];
+pub const PASS_NAMES: [&str; 14] = [
+    "cull",
+    "shadows",
+    "forward",
+    "depth_pyramid",
+    "transparency",
+    "taa",
+    "look",
+    "depth",
+    "load",
+    "behind_glass",
+    "clusters",
+    "ambient_occlusion",
+    "grid",
+    "bloom",
+];

@@ -1,17 +1,20 @@
-//! The sun and its cascades, the environment and its fade, and the punctual lights.
+//! The sun and its cascades, the environment and its fade, and the bind group that gives shaders all light.
 
 use std::sync::Arc;
 
-use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
+use glam::{Mat3, Mat4, Vec2, Vec3};
 use steadyframe_core::Span;
-use steadyframe_scene::{AssetId, EnvironmentLight, LightKind, PlacedLight, Scene};
+use steadyframe_scene::{Aabb, AssetId, EnvironmentLight, Scene};
 use wgpu::{BindingResource, TextureUsages, TextureViewDimension};
 
 use crate::assets::{Assets, GpuEnvironment, GpuSky};
+use crate::graph::Spec;
 use crate::layouts::Layouts;
+use crate::lights::Lights;
 use crate::pipelines::SHADOW_FORMAT;
-use crate::uniforms::{CASCADE_VIEWS, EnvironmentUniform, FrameUniform, LightUniform, MAX_LIGHTS, SkyUniform};
-use crate::{Sky, Sun, make};
+use crate::setup::Prepared;
+use crate::uniforms::{CASCADE_VIEWS, EnvironmentUniform, FrameUniform, SkyUniform};
+use crate::{Settings, Sky, make, passes};
 
 /// A texel is 8 mm at the default distance. Twice the side costs four times the fill on a GPU that is short of it.
 pub const SHADOW_SIDE: u32 = 2048;
@@ -43,12 +46,15 @@ pub struct Lighting {
     fading: Option<(Shown, Option<Span>)>,
     /// The environment's rotation in the last frame, for the sky's motion.
     last_rotation: Option<f32>,
+    pub lights: Lights,
+    clusters: Option<wgpu::Buffer>,
+    ambient_occlusion: Option<wgpu::TextureView>,
     shadow_map: Option<wgpu::TextureView>,
     no_shadow_map: wgpu::TextureView,
     shadow_sampler: wgpu::Sampler,
     no_environment: wgpu::TextureView,
     behind_glass: Option<wgpu::TextureView>,
-    nothing_behind: wgpu::TextureView,
+    no_layers: wgpu::TextureView,
     group: Option<wgpu::BindGroup>,
 }
 
@@ -58,18 +64,22 @@ impl Lighting {
         let compare = Some(wgpu::CompareFunction::GreaterEqual);
         let black =
             make::texture("no environment", [1, 1], 6, wgpu::TextureFormat::Rgba8Unorm, TextureUsages::TEXTURE_BINDING);
+        let black = device.create_texture(&black);
         Self {
             device: device.clone(),
             layouts: layouts.clone(),
             environment: None,
             fading: None,
             last_rotation: None,
+            lights: Lights::new(device),
+            clusters: None,
+            ambient_occlusion: None,
             shadow_map: None,
             no_shadow_map: make::view_as(&device.create_texture(&unlit), TextureViewDimension::D2Array),
             shadow_sampler: device.create_sampler(&wgpu::SamplerDescriptor { compare, ..make::linear_sampler() }),
-            no_environment: make::view_as(&device.create_texture(&black), TextureViewDimension::Cube),
+            no_environment: make::view_as(&black, TextureViewDimension::Cube),
             behind_glass: None,
-            nothing_behind: make::view_as(&device.create_texture(&black), TextureViewDimension::D2Array),
+            no_layers: make::view_as(&black, TextureViewDimension::D2Array),
             group: None,
         }
     }
@@ -146,19 +156,23 @@ impl Lighting {
         Some([new, self.fading.as_ref().and_then(|(old, _)| old.sky.as_ref()).unwrap_or(new)])
     }
 
-    pub fn set_shadow_map(&mut self, map: Option<&wgpu::Texture>) {
-        self.shadow_map = map.map(|map| make::view_as(map, TextureViewDimension::D2Array));
-        self.group = None;
-    }
-
-    pub fn set_behind_glass(&mut self, copy: Option<&wgpu::Texture>) {
-        self.behind_glass = copy.map(|copy| make::view_as(copy, TextureViewDimension::D2Array));
+    /// Binds what the passes of a setup make for shading.
+    pub fn set_inputs(&mut self, prepared: &Prepared) {
+        let layers = |spec| {
+            let allocation = prepared.allocation(Spec::Texture(spec))?;
+            Some(make::view_as(allocation.view(None)?.texture(), TextureViewDimension::D2Array))
+        };
+        self.shadow_map = layers(passes::shadow_map_spec(&prepared.setup));
+        self.ambient_occlusion = layers(passes::occlusion_spec(&prepared.setup));
+        self.behind_glass = layers(passes::behind_spec(&prepared.setup));
+        self.clusters = prepared.allocation(passes::CLUSTERS).and_then(|clusters| clusters.buffer().cloned());
         self.group = None;
     }
 
     /// With `count` cascades. Each is a cube around the head, so turning does not change it, and it moves by whole
     /// texels.
-    pub fn write_sun(uniform: &mut FrameUniform, sun: &Sun, count: u32, scene: &Scene, head: Vec3) {
+    pub fn write_sun(uniform: &mut FrameUniform, settings: &Settings, count: u32, scene: &Scene, head: Vec3) {
+        let sun = &settings.sun;
         let to_sun = sun.direction.normalize_or(Vec3::Y);
         let (across, up) = to_sun.any_orthonormal_pair();
         let sun_from_world = Mat3::from_cols(across, up, to_sun).transpose();
@@ -168,6 +182,8 @@ impl Lighting {
         // In steps, so that the texels keep their size while a model turns.
         let stepped = |radius: f32| ((radius.max(0.01).log2() * 2.0).ceil() / 2.0).exp2();
         let bounds = (scene.instances().len() <= MOST_FITTED).then(|| scene.bounds());
+        let floor = settings.shadow_floor.filter(|_| to_sun.y > 0.0);
+        let bounds = bounds.map(|bounds| floor.map_or(bounds, |floor| with_shadow(bounds, to_sun, floor.height)));
         let fitted = bounds.map(|bounds| (bounds.center(), stepped(bounds.radius())));
         for cascade in 0..count as usize {
             let reach = sun.shadow_distance.max(0.01) / if cascade + 1 < count as usize { 4.0 } else { 1.0 };
@@ -195,43 +211,20 @@ impl Lighting {
             BindingResource::TextureView(new),
             BindingResource::TextureView(old),
             BindingResource::Sampler(&self.layouts.linear_sampler),
-            BindingResource::TextureView(self.behind_glass.as_ref().unwrap_or(&self.nothing_behind)),
+            BindingResource::TextureView(self.behind_glass.as_ref().unwrap_or(&self.no_layers)),
+            self.lights.buffer.as_entire_binding(),
+            self.clusters.as_ref().unwrap_or(&self.lights.buffer).as_entire_binding(),
+            BindingResource::TextureView(self.ambient_occlusion.as_ref().unwrap_or(&self.no_layers)),
         ];
         self.group.get_or_insert_with(|| make::group(&self.device, &self.layouts.lighting, bindings)).clone()
     }
 }
 
-/// Of more than fit, those that are brightest at the head.
-pub fn write_lights(uniform: &mut FrameUniform, lights: &[PlacedLight], head: Vec3) {
-    let brightness = |PlacedLight { light, position, .. }: &PlacedLight| match light.kind {
-        LightKind::Directional => f32::INFINITY,
-        _ => light.intensity * light.color.max_element() / (1.0 + position.distance_squared(head)),
+/// A box around `bounds` and its shadow on a floor at `height`.
+fn with_shadow(bounds: Aabb, to_sun: Vec3, height: f32) -> Aabb {
+    let on_floor = |y: f32| {
+        let shift = to_sun * (y - height).max(0.0) / to_sun.y;
+        Aabb { min: bounds.min.with_y(y) - shift, max: bounds.max.with_y(y) - shift }
     };
-    let mut lights = std::borrow::Cow::from(lights);
-    if lights.len() > MAX_LIGHTS {
-        lights.to_mut().select_nth_unstable_by(MAX_LIGHTS, |a, b| brightness(b).total_cmp(&brightness(a)));
-    }
-    uniform.light_count = lights.len().min(MAX_LIGHTS) as u32;
-    for (out, &PlacedLight { light, position, direction }) in uniform.lights.iter_mut().zip(lights.iter()) {
-        let is_local = light.kind != LightKind::Directional;
-        let (scale, offset) = match light.kind {
-            LightKind::Spot { inner_angle, outer_angle } => {
-                let scale = 1.0 / (inner_angle.cos() - outer_angle.cos()).max(0.001);
-                (scale, -outer_angle.cos() * scale)
-            }
-            _ => (0.0, 1.0),
-        };
-        *out = LightUniform {
-            // A directional light stays one metre from every point.
-            position: if is_local { position } else { -direction },
-            inverse_range_squared: light
-                .range
-                .filter(|&range| is_local && range > 0.0)
-                .map_or(0.0, |range| range.powi(-2)),
-            color: light.color * light.intensity,
-            is_local: is_local.into(),
-            direction: direction.extend(0.0),
-            cone_scale_and_offset: Vec4::new(scale, offset, 0.0, 0.0),
-        };
-    }
+    if bounds.is_empty() { bounds } else { bounds.union(on_floor(bounds.min.y)).union(on_floor(bounds.max.y)) }
 }

@@ -2,6 +2,8 @@
 
 use glam::Vec3;
 
+use crate::{AmbientOcclusion, Bloom, Grid, ShadowFloor, Sky};
+
 /// How frames are drawn. Any of it can change between frames, and no frame waits for the change. Numbers such as an
 /// intensity count at once. A change that needs other shaders or textures counts once they have been made.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +33,14 @@ pub struct Settings {
     pub background: Vec3,
     /// Shows the scene's environment in place of the background. In passthrough there is no sky.
     pub sky: Option<Sky>,
+    /// Lines on a level plane.
+    pub grid: Option<Grid>,
+    /// A level plane that shows only the sun's shadows, as on the real floor in passthrough.
+    pub shadow_floor: Option<ShadowFloor>,
+    /// Draws an HDR picture, and spreads a glow around light that is too bright for the display.
+    pub bloom: Option<Bloom>,
+    /// Darkens the environment's light in creases and where things meet. It turns the occlusion cull off.
+    pub ambient_occlusion: Option<AmbientOcclusion>,
     /// Whether one pass draws both eyes, where the driver can. The picture is the same either way.
     pub multiview: bool,
     /// Whether the GPU draws in tiles, as phones and standalone headsets do. `None` asks the driver. Then the whole scene
@@ -58,6 +68,10 @@ impl Default for Settings {
             look: Look::default(),
             background: Vec3::new(0.010, 0.013, 0.022),
             sky: None,
+            grid: None,
+            shadow_floor: None,
+            bloom: None,
+            ambient_occlusion: None,
             multiview: true,
             tiled: None,
             float_depth: false,
@@ -165,21 +179,6 @@ impl Sun {
     /// The taps on a side of the shadow filter.
     pub(crate) fn filter_side(&self) -> u32 {
         self.taps.isqrt().clamp(1, 3)
-    }
-}
-
-/// How the environment is shown behind the scene. It follows the environment's intensity, rotation and fade.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sky {
-    /// From 0, the default, which shows all of the picture's detail, to 1, which leaves only a wash of colour.
-    pub blur: f32,
-    /// Multiplies the sky, and not the light that it gives. The default is 1.
-    pub brightness: f32,
-}
-
-impl Default for Sky {
-    fn default() -> Self {
-        Self { blur: 0.0, brightness: 1.0 }
     }
 }
 

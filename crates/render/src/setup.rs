@@ -96,14 +96,16 @@ pub struct Setup {
     pub cascades: u32,
     pub occlusion: Occlusion,
     pub has_sky: bool,
+    pub has_grid: bool,
+    pub has_shadow_floor: bool,
     pub has_load: bool,
     /// What added passes read of the scene.
     pub reads: Access,
 }
 
 impl Setup {
-    /// `lighting` has `SUN` and `LIGHTS` where the shaders need them, and `BENDS` if there is such glass. A scene
-    /// `is_deep` if it needs float depth.
+    /// `lighting` has `SUN`, `LIGHTS` and `CLUSTERED` where the shaders need them, and `BENDS` if there is such glass.
+    /// A scene `is_deep` if it needs float depth.
     pub fn new(
         abilities: &mut Abilities,
         settings: &Settings,
@@ -116,10 +118,13 @@ impl Setup {
         let is_tiled = settings.tiled.unwrap_or(abilities.is_tiled);
         let is_temporal = settings.anti_aliasing.is_temporal();
         let wanted_samples = if settings.anti_aliasing.is_multisampled() { settings.msaa_samples } else { 1 };
-        let samples = abilities.samples(target.format, wanted_samples);
+        let format = if settings.bloom.is_some() { passes::HDR_FORMAT } else { target.format };
+        let samples = abilities.samples(format, wanted_samples);
         // The cull splits the forward pass, so each trial would send all samples to memory and back.
         let occlusion =
             if is_tiled && settings.occlusion == Occlusion::Auto { Occlusion::Off } else { settings.occlusion };
+        // Ambient occlusion draws its depth before the cull knows what this frame shows.
+        let occlusion = if settings.ambient_occlusion.is_some() { Occlusion::Off } else { occlusion };
         let samples_depth =
             occlusion != Occlusion::Off || reads.contains(Access::ReadDepth) || (target.has_depth && !is_tiled);
         let refracts = settings.glass == Glass::Refracted || (settings.glass == Glass::Auto && !is_tiled);
@@ -130,7 +135,7 @@ impl Setup {
         // A tile's depth never reaches memory, and with one sample the scene is drawn with the compositor's.
         let has_float_depth = is_deep || settings.float_depth || is_tiled || (target.has_depth && samples == 1);
         let attachments = Attachments {
-            format: target.format,
+            format,
             depth_format: if has_float_depth { DEPTH_FORMAT } else { SHALLOW_DEPTH_FORMAT },
             samples,
             multiview: settings.multiview && abilities.multiview && has_layers,
@@ -139,6 +144,8 @@ impl Setup {
         };
         let shading = (lighting - Flags::BENDS)
             | Flags::of_tone_map(settings.look.tone_map)
+            | Flags::BLOOM.when(settings.bloom.is_some())
+            | Flags::AMBIENT_OCCLUSION.when(settings.ambient_occlusion.is_some())
             | Flags::JITTERED.when(is_temporal)
             | Flags::DISPLAY_P3.when(target.display_p3);
         // The driver whose multiview is broken, Mesa 22's lavapipe, also resolves only into a texture's first layer.
@@ -153,9 +160,19 @@ impl Setup {
             cascades: if lighting.contains(Flags::SUN) { settings.sun.cascades.clamp(1, 2) } else { 0 },
             occlusion,
             has_sky: settings.sky.is_some(),
+            has_grid: settings.grid.is_some(),
+            has_shadow_floor: settings.shadow_floor.is_some(),
             has_load: settings.added_load > 0,
             reads,
         }
+    }
+
+    pub fn is_clustered(&self) -> bool {
+        self.style.shading.contains(Flags::CLUSTERED)
+    }
+
+    pub fn has_bloom(&self) -> bool {
+        self.style.shading.contains(Flags::BLOOM)
     }
 
     /// Whether TAA's history from frames of `earlier` is still there and still fits.

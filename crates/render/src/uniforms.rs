@@ -7,8 +7,8 @@ use glam::{Mat4, Vec2, Vec3, Vec4};
 pub const INSET_VIEWS: usize = 2;
 pub const CASCADE_VIEWS: usize = 4;
 pub const PICK_VIEW: usize = 6;
-/// Every pixel loops over the lights, so more than this cannot hold a frame rate. Fewer would darken a lit room.
-pub const MAX_LIGHTS: usize = 32;
+/// The lights that the camera buffer holds, for shaders that loop over all. They serve until clustering is ready.
+pub const UNCLUSTERED_LIGHTS: usize = 32;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -61,13 +61,33 @@ pub struct SkyUniform {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
+pub struct EffectsUniform {
+    pub grid_color: Vec4,
+    pub grid_height: f32,
+    pub grid_spacing: f32,
+    pub grid_distance: f32,
+    pub floor_height: f32,
+    pub floor_opacity: f32,
+    pub bloom_intensity: f32,
+    pub bloom_threshold: f32,
+    pub occlusion_radius: f32,
+    pub occlusion_size: Vec2,
+    pub occlusion_strength: f32,
+    pub padding: f32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 pub struct LightUniform {
     pub position: Vec3,
     pub inverse_range_squared: f32,
     pub color: Vec3,
     pub is_local: f32,
-    pub direction: Vec4,
-    pub cone_scale_and_offset: Vec4,
+    pub direction: Vec3,
+    pub bounds_offset: f32,
+    pub cone_scale_and_offset: Vec2,
+    pub bounds_radius: f32,
+    pub padding: f32,
 }
 
 /// The most times that a frame copies the scene, and so the layers of refracting glass that show each other. Each costs
@@ -97,6 +117,7 @@ pub struct FrameUniform {
     pub environment: EnvironmentUniform,
     pub fading_environment: EnvironmentUniform,
     pub sky: SkyUniform,
+    pub effects: EffectsUniform,
     pub to_sun: Vec3,
     pub shadow_texel: f32,
     pub sun_color: Vec3,
@@ -124,7 +145,7 @@ pub struct FrameUniform {
     pub samples: u32,
     pub draws_directly: u32,
     padding: [u32; 3],
-    pub lights: [LightUniform; MAX_LIGHTS],
+    pub lights: [LightUniform; UNCLUSTERED_LIGHTS],
 }
 
 pub const FRAME_BYTES: u64 = size_of::<FrameUniform>() as u64;

@@ -38,6 +38,7 @@ bitflags::bitflags! {
         const SKINNED = 1 << 8;
         const MORPHED = 1 << 9;
         const MIRRORED = 1 << 10;
+        const UNSHADOWED = 1 << 48;
         // What its material reads.
         const LIT = 1 << 11;
         const READS_TANGENTS = 1 << 12;
@@ -105,6 +106,9 @@ bitflags::bitflags! {
         const LIGHTS = 1 << 30;
         const NEUTRAL = 1 << 32;
         const FILMIC = 1 << 33;
+        const CLUSTERED = 1 << 42;
+        const AMBIENT_OCCLUSION = 1 << 43;
+        const BLOOM = 1 << 44;
         const DISPLAY_P3 = 1 << 61;
         // The pass.
         const SHADOW = 1 << 34;
@@ -114,6 +118,9 @@ bitflags::bitflags! {
         const DEPTH = 1 << 38;
         const MULTISAMPLED = 1 << 39;
         const BACK_FACES = 1 << 40;
+        const GRID = 1 << 45;
+        const FIRST_STEP = 1 << 46;
+        const UPSAMPLE = 1 << 47;
         const WRITES_BACKGROUND = 1 << 62;
     }
 }
@@ -122,7 +129,7 @@ impl Flags {
     /// What unlit materials take of a style's shading.
     pub const UNLIT_SHADING: Self = Self::DISPLAY_P3.union(Self::JITTERED);
     /// What turns light into the colour that is shown.
-    pub const LOOK: Self = Self::NEUTRAL.union(Self::FILMIC).union(Self::DISPLAY_P3);
+    pub const LOOK: Self = Self::NEUTRAL.union(Self::FILMIC).union(Self::DISPLAY_P3).union(Self::BLOOM);
     const GEOMETRY: Self = Self::from_bits_retain(Self::LIT.bits() - 1).union(Self::DOUBLE_SIDED).union(Self::WIDE);
     const ALPHA: Self =
         Self::BASE_MAP.union(Self::READS_UV0).union(Self::READS_UV1).union(Self::READS_COLORS).union(Self::UV_MAPPING);

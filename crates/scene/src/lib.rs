@@ -29,6 +29,7 @@ mod placing;
 mod ranges;
 mod rest_pose;
 mod scene;
+mod shadows;
 mod shapes;
 mod tangents;
 mod texture;
@@ -58,6 +59,7 @@ pub use pick::{Hit, Ray};
 #[doc(hidden)]
 pub use ranges::RangeAllocator;
 pub use scene::{Drawable, Part, Scene, SceneError};
+pub use shadows::Shadows;
 pub use texture::{ColorSpace, MipLevel, PixelFormat, Texture, TextureError, TextureFileError};
 pub use transform::Transform;
 pub use variants::UnknownVariant;

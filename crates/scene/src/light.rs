@@ -11,7 +11,8 @@ pub struct Light {
     pub color: Vec3,
     /// Lux for a directional light, candela for the others.
     pub intensity: f32,
-    /// The distance in metres at which it has faded to nothing. `None` is no limit.
+    /// The distance in metres at which it has faded to nothing. With `None`, a renderer of many lights ends it where it
+    /// is too dim to see.
     pub range: Option<f32>,
 }
 

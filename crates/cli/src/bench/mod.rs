@@ -2,6 +2,7 @@
 
 mod churn;
 mod copy;
+mod lights;
 mod scenes;
 
 use std::collections::VecDeque;
@@ -18,7 +19,7 @@ use self::scenes::{Named, Stage};
 use crate::failure::Failure;
 use crate::model_args::{ModelArgs, model_name};
 use crate::output::Output;
-use crate::render_args::{PassMeans, RenderArgs, Switch, render_failure};
+use crate::render_args::{PassMeans, RenderArgs, Switch, place_ground, render_failure};
 
 /// An eye of a current headset.
 const SIZE: [u32; 2] = [2048, 1984];
@@ -42,6 +43,9 @@ pub struct Args {
     /// The objects of `many`, `occluded` and `churn` [default: 10000], or a crowd of the model, each playing a clip
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     objects: Option<u32>,
+    /// Add so many coloured point lights, spread through the scene so that about eight reach each point
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=100_000))]
+    lights: u32,
     /// The frames to draw, with the warm-up [default: 300, or 12 on a software GPU]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
@@ -84,6 +88,7 @@ struct Summary {
     /// Megabytes of attachments that a frame loads from memory, stores to it or samples.
     attachment_mb: f64,
     objects: usize,
+    lights: usize,
     instances: u32,
     /// Of the instances, in the last frame.
     drawn: u32,
@@ -106,7 +111,7 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
     args.render.files().reads_model(&args.model).check()?;
     let size = args.render.size.unwrap_or(SIZE);
     let aspect = size[0] as f32 / size[1] as f32;
-    let (mut stage, settings) = match args.scene {
+    let (mut stage, mut settings) = match args.scene {
         Some(name) => {
             let settings = args.render.over(name.settings());
             (Stage::named(name, args.objects, aspect, settings.detail_error > 0.0)?, settings)
@@ -127,6 +132,10 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
         }
     };
     args.render.apply_environment(&mut stage.scene)?;
+    stage.pose(Span::ZERO);
+    let bounds = stage.scene.bounds();
+    lights::add(&mut stage.scene, bounds, args.lights);
+    place_ground(&mut settings, bounds.center().y - bounds.size().y / 2.0);
 
     let gpu = Gpu::headless(&Renderer::requirements()).map_err(Failure::host)?;
     let target = Target::offscreen(&gpu, size, stage.views.len() as u32).map_err(render_failure)?;
@@ -206,6 +215,7 @@ fn measure(
         scene_ms: mean(sums.scene),
         attachment_mb: sums.attachment_bytes as f64 / 1e6 / f64::from(timed_frames),
         objects: stage.scene.object_count(),
+        lights: stage.scene.lights().len(),
         instances: stats.instances,
         drawn: stats.drawn,
         triangles: stage.scene.instances().iter().map(|instance| instance.mesh.triangle_count()).sum(),
@@ -237,7 +247,7 @@ impl fmt::Display for Summary {
             ("  its encode", self.encode_ms),
         ];
         for (name, millis) in rows.into_iter().chain(self.gpu_ms.map(|millis| ("GPU", millis))) {
-            writeln!(formatter, "{name:<16}{millis:>7.2} ms")?;
+            writeln!(formatter, "{name:<20}{millis:>7.2} ms")?;
         }
         self.passes.fmt(formatter)
     }

@@ -36,6 +36,7 @@ impl Controls {
                     sun(ui, &mut app.graphics.sun);
                 });
                 section(ui, "Surroundings", false, |ui| surroundings(ui, &mut app.graphics));
+                section(ui, "Effects", false, |ui| effects(ui, &mut app.graphics));
                 section(ui, "Look", false, |ui| look(ui, &mut app.graphics.look));
             });
         });
@@ -172,6 +173,23 @@ fn surroundings(ui: &mut Ui, settings: &mut Settings) {
         slider(ui, &mut sky.brightness, 0.0..=2.0, "its brightness");
     } else {
         color(ui, &mut settings.background, "background");
+    }
+    if let Some(grid) = optional(ui, &mut settings.grid, "Grid") {
+        slider(ui, &mut grid.spacing, 0.05..=1.0, "its metres");
+    }
+    if let Some(floor) = optional(ui, &mut settings.shadow_floor, "Floor for the sun's shadows") {
+        slider(ui, &mut floor.opacity, 0.0..=1.0, "their opacity");
+    }
+}
+
+fn effects(ui: &mut Ui, settings: &mut Settings) {
+    if let Some(bloom) = optional(ui, &mut settings.bloom, "Bloom") {
+        slider(ui, &mut bloom.intensity, 0.0..=1.0, "its intensity");
+        slider(ui, &mut bloom.threshold, 1.0..=8.0, "its threshold");
+    }
+    if let Some(occlusion) = optional(ui, &mut settings.ambient_occlusion, "Ambient occlusion") {
+        slider(ui, &mut occlusion.radius, 0.02..=1.0, "its metres");
+        slider(ui, &mut occlusion.strength, 0.0..=4.0, "its strength");
     }
 }
 

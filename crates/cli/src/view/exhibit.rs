@@ -139,10 +139,20 @@ impl Exhibit {
     /// Where the middle of what is shown is after so long, for these eyes.
     pub fn on_tour(&mut self, eyes: &[View], elapsed: Span) -> Transform {
         let field = eyes.iter().map(field_of).reduce(Vec2::min).unwrap_or(Vec2::splat(std::f32::consts::FRAC_PI_2));
-        let size = self.reach().size();
-        let size = if self.copies.len() > 1 { (size + Vec3::Y * self.pair_height()) * PAIRED_SCALE } else { size };
+        let size = self.size();
         self.track.take_if(|(laid_out_for, _)| *laid_out_for != (size, field));
         self.track.get_or_insert_with(|| ((size, field), Tour::framing(size, field).track())).1.sample(elapsed)
+    }
+
+    /// Of the box around all copies.
+    fn size(&mut self) -> Vec3 {
+        let size = self.reach().size();
+        if self.copies.len() > 1 { (size + Vec3::Y * self.pair_height()) * PAIRED_SCALE } else { size }
+    }
+
+    /// Under the model. That of a flat one is lower, as it would be seen edge-on.
+    pub fn ground_height(&mut self) -> f32 {
+        -self.size().y.max(Tour::SIZE / 4.0) / 2.0
     }
 
     /// Between the middles of two copies, before they are scaled.

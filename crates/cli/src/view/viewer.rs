@@ -205,6 +205,7 @@ impl Viewer {
         if !self.is_moved {
             self.exhibit.pose(app, self.elapsed)?;
         }
+        crate::render_args::place_ground(&mut app.graphics, self.exhibit.ground_height());
         self.orbit.follow(&app.input.mouse);
         app.camera = self.exhibit.camera(&app.scene).or((self.orbit != Orbit::HOME).then_some(self.camera));
         let pivot = self.exhibit.on_tour(app.eyes(), self.elapsed[0]).translation;

@@ -32,6 +32,22 @@ fn the_occluded_scene_draws_under_a_fifth_of_its_objects() {
 }
 
 #[test]
+fn many_lights_are_clustered_and_too_many_are_warned_of_once() {
+    for (lights, is_clustered, warnings) in [(4, false, 0), (1100, true, 1)] {
+        let run = bench(&format!("--frames 2 --aa off --lights {lights}"));
+        let summary = run.json();
+        assert!(summary["lights"] == lights && summary["passes"]["clusters"].is_f64() == is_clustered, "{summary}");
+        assert_eq!(run.stderr.matches("at most 1024").count(), warnings, "{run:#?}");
+    }
+}
+
+#[test]
+fn each_effect_has_its_own_time() {
+    let summary = bench("--frames 2 --aa off --tiled off --grid on --bloom on --ambient-occlusion on").json();
+    assert!(["grid", "bloom", "ambient_occlusion"].iter().all(|pass| summary["passes"][pass].is_f64()), "{summary}");
+}
+
+#[test]
 fn churn_keeps_its_count_of_objects_with_either_kind_of_draw() {
     for draws in ["indirect", "direct"] {
         let summary = bench(&format!("--scene churn --objects 250 --frames 4 --aa off --sun 0 --draws {draws}")).json();

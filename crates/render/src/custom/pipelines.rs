@@ -264,7 +264,7 @@ impl EffectPipeline {
 
     /// Call it in [`Pass::prepare`](crate::Pass::prepare), with the layout of your own group 2 if the shader has one.
     pub fn prepare(&mut self, context: &PassContext<'_>, group: Option<&BindGroupLayout>) {
-        let (group, fit) = (group.cloned(), |scene: Attachments| Attachments::single(scene.format));
+        let (group, fit) = (group.cloned(), |_| Attachments::single(context.target.format()));
         self.variants.prepare(context, fit, move |compiler, source: Source<'_>, attachments| {
             let vertex = compiler.module(source!("effect.wgsl"), Flags::empty())?;
             let fragment = compiler.module(source, Flags::empty())?;

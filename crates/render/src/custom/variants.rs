@@ -33,7 +33,7 @@ impl<P: Clone + Send + Sync + 'static> Variants<P> {
     pub fn prepare(
         &mut self,
         context: &PassContext<'_>,
-        fit: fn(Attachments) -> Attachments,
+        fit: impl Fn(Attachments) -> Attachments + Copy,
         make: impl Fn(&mut Compiler, Source<'_>, Attachments) -> Result<P, String> + Clone + Send + 'static,
     ) {
         let Link { background, may_wait, ref answers, .. } = *context.link;

@@ -76,10 +76,8 @@ impl Bound {
     }
 
     pub fn buffer(&self, buffer: Resource) -> &wgpu::Buffer {
-        match &self.0[buffer.0] {
-            Some(Allocation::Buffer(buffer)) => buffer,
-            _ => unreachable!("a setup allocates for every route that its frames can take"),
-        }
+        let buffer = self.0[buffer.0].as_ref().and_then(Allocation::buffer);
+        buffer.expect("a setup allocates for every route that its frames can take")
     }
 
     fn is_transient(&self, texture: Resource) -> bool {

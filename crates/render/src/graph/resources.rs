@@ -86,6 +86,10 @@ pub enum Allocation {
 }
 
 impl Allocation {
+    pub fn buffer(&self) -> Option<&wgpu::Buffer> {
+        if let Self::Buffer(buffer) = self { Some(buffer) } else { None }
+    }
+
     /// One layer, or with `None` all.
     pub fn view(&self, layer: Option<usize>) -> Option<&wgpu::TextureView> {
         if let Self::Levels(layers) = self {

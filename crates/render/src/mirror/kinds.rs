@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::{Index, IndexMut};
 
 use slab::Slab;
-use steadyframe_scene::{Asset, AssetId, Entity, Instance, Material, Mesh, Scene};
+use steadyframe_scene::{Asset, AssetId, Entity, Instance, Material, Mesh, Scene, Shadows};
 
 use super::poses::Row;
 use super::table::Table;
@@ -31,17 +31,23 @@ pub struct Level {
     pub error: f32,
 }
 
-/// How an instance is posed.
+/// How an instance is posed and shadowed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Posing {
     pub joints: usize,
     pub morph_weights: usize,
     pub is_mirrored: bool,
+    pub shadows: Shadows,
 }
 
 impl Posing {
     pub fn of(instance: &Instance, is_mirrored: bool) -> Self {
-        Self { joints: instance.joints.len(), morph_weights: instance.morph_weights.len(), is_mirrored }
+        Self {
+            joints: instance.joints.len(),
+            morph_weights: instance.morph_weights.len(),
+            is_mirrored,
+            shadows: instance.shadows,
+        }
     }
 
     pub fn deforms_like(self, other: Self) -> bool {
@@ -52,6 +58,7 @@ impl Posing {
         Flags::SKINNED.when(self.joints > 0)
             | Flags::MORPHED.when(self.morph_weights > 0)
             | Flags::MIRRORED.when(self.is_mirrored)
+            | Flags::UNSHADOWED.when(!self.shadows.receives)
     }
 
     /// A write can give a mesh other joints or morph targets. Its instances then move to another kind.

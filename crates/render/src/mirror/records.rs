@@ -106,7 +106,8 @@ impl Mirror {
             if !flags.intersects(Flags::SKINNED | Flags::MORPHED) {
                 record.set_bounds(levels.iter().map(|level| level.part.mesh.bounds).fold(Aabb::EMPTY, Aabb::union));
             }
-            record.traits = if flags.is_see_through() { BLENDS } else { CASTS * u32::from(flags.casts_shadow()) };
+            let casts = flags.casts_shadow() && kind.posing.shadows.casts;
+            record.traits = if flags.is_see_through() { BLENDS } else { CASTS * u32::from(casts) };
             (record.factors, record.morph_targets) = (id, kind.posing.morph_weights as u32);
             record.level_count = levels.len() as u16;
         }

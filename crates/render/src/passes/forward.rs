@@ -4,7 +4,7 @@
 //! tile. Elsewhere each stage has a pass of its own, which costs nothing there and times it apart.
 //! Refracting glass splits the pass on any GPU, as it reads what has been drawn.
 
-use super::{Added, Recorder, Route, background, cull, glass, mask, pyramid, set_rect, sky};
+use super::{Added, Recorder, Route, background, cull, glass, ground, mask, pyramid, set_rect, sky};
 use crate::Access;
 use crate::batches::LATE_LISTS;
 use crate::graph::{Graph, Node, Resource, Slot, Start, TextureSpec, Work};
@@ -30,8 +30,9 @@ pub struct Drawn {
 enum Stage {
     /// With the first of the regions' lists.
     Opaque(usize),
-    /// The sky or the background. It shares the last opaque stage's pass on any GPU.
+    /// The sky or the background, and the shadow floor. They share the last opaque stage's pass on any GPU.
     Surroundings,
+    Grid,
     /// With that list too, and the count of glass's copies that have been made before it.
     Blended(usize, usize),
     Added(Added),
@@ -41,6 +42,7 @@ impl Stage {
     fn name(self) -> &'static str {
         match self {
             Self::Opaque(_) | Self::Surroundings => "forward",
+            Self::Grid => "grid",
             Self::Blended(..) => "transparency",
             Self::Added(added) => added.name,
         }
@@ -54,7 +56,10 @@ impl Stage {
 
 fn stages(route: &Route, added: &[Added], lists: usize) -> impl Iterator<Item = Stage> {
     let added = |access| added.iter().filter(move |added| added.access.contains(access)).copied().map(Stage::Added);
-    ([Stage::Opaque(lists), Stage::Surroundings].into_iter().chain(added(Access::Scene)))
+    [Stage::Opaque(lists), Stage::Surroundings]
+        .into_iter()
+        .chain(route.has_grid.then_some(Stage::Grid))
+        .chain(added(Access::Scene))
         .chain((usize::from(!route.has_blended)..=route.glass_copies).map(move |copies| Stage::Blended(lists, copies)))
         .chain(added(Access::Transparent))
 }
@@ -65,7 +70,7 @@ pub fn fused(route: &Route, added: &[Added]) -> Vec<&'static str> {
     first_pass.map(Stage::name).filter(|&name| route.setup.is_tiled && name != "forward").collect()
 }
 
-/// `reads` are the draw lists and the shadow map.
+/// `reads` are the draw lists, and what earlier passes have made for shading.
 pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Resource>, ends: Ends) -> Drawn {
     let (drawn, colors) = textures(graph, route, ends);
     let mut canvas = Canvas { route, colors, depth: drawn.depth, is_begun: false };
@@ -141,14 +146,14 @@ impl Canvas<'_> {
         };
         let node = Node {
             name: stages[0].name(),
-            reads: if matches!(stages[0], Stage::Added(_)) { Vec::new() } else { reads.to_vec() },
+            reads: if matches!(stages[0], Stage::Added(_) | Stage::Grid) { Vec::new() } else { reads.to_vec() },
             colors: self.colors.iter().zip(clears).map(slot).collect(),
             depth: Some(Slot::new(self.depth, start(Start::EMPTY, background::clears_depth_by_drawing(self.route)))),
             multiview: setup.style.attachments.multiview,
             pipelines: [mask::key(&setup)]
                 .into_iter()
                 .chain(background::keys(self.route))
-                .chain(sky::key(self.route))
+                .chain([sky::key, ground::floor_key, ground::grid_key].into_iter().filter_map(|key| key(self.route)))
                 .collect(),
             ..Node::default()
         };
@@ -170,7 +175,9 @@ impl Canvas<'_> {
                         Stage::Surroundings => {
                             background::fill(frame, pass);
                             sky::draw(frame, pass);
+                            ground::draw_floor(frame, pass);
                         }
+                        Stage::Grid => ground::draw_grid(frame, pass),
                         Stage::Added(added) => {
                             frame.added[added.index].draw(pass);
                             // It may have set a viewport or a group 0 of its own.

@@ -1,12 +1,16 @@
 //! The frame's passes. Each module adds its nodes to the graph, and has its own pipelines and commands.
 
 mod added;
+mod ambient_occlusion;
 mod background;
+mod bloom;
+mod clusters;
 mod cull;
 mod depth;
 mod forward;
 mod full_screen;
 mod glass;
+mod ground;
 mod load;
 mod look;
 mod mask;
@@ -19,6 +23,9 @@ mod taa;
 use glam::Vec4;
 
 pub use self::added::{Added, Readable};
+pub use self::ambient_occlusion::{result_spec as occlusion_spec, size as occlusion_size};
+pub use self::bloom::HDR_FORMAT;
+pub use self::clusters::CLUSTERS;
 pub use self::forward::fused;
 pub use self::glass::{behind_spec, write_bounds as write_glass_bounds};
 pub use self::mask::Mask;
@@ -49,6 +56,8 @@ pub fn graph(route: &Route, added: &[Added]) -> Graph {
     pick::add(&mut graph, route, lists);
     added::before_scene(&mut graph, added);
     let shadow_map = shadows::add(&mut graph, route, lists);
+    let shading_inputs =
+        [lists, shadow_map, clusters::add(&mut graph, route), ambient_occlusion::add(&mut graph, route, lists)];
     // Without MSAA, glass's copy samples the scene's own colour, which the host's texture may not allow.
     let is_sampled = route.glass_copies > 0 && route.setup.style.attachments.samples == 1;
     let is_final = route.fits_target && route.setup.reaches_target && !route.setup.is_temporal && !is_sampled;
@@ -56,14 +65,15 @@ pub fn graph(route: &Route, added: &[Added]) -> Graph {
         color: (is_final && !reads.contains(Access::ReadColor)).then_some(target),
         depth: target_depth.filter(|_| route.can_share_depth() && !reads.contains(Access::ReadDepth)),
     };
-    let scene = forward::add(&mut graph, route, added, lists.into_iter().chain(shadow_map).collect(), ends);
+    let scene = forward::add(&mut graph, route, added, shading_inputs.into_iter().flatten().collect(), ends);
 
     let (picture, is_in_target) = match scene.motion.filter(|_| route.setup.is_temporal) {
         Some(motion) => (taa::add(&mut graph, route, scene.color, motion, target), route.fits_target),
         None => (scene.color, scene.color == target),
     };
     if !is_in_target {
-        look::add(&mut graph, route, picture, target);
+        let glow = bloom::add(&mut graph, route, picture);
+        look::add(&mut graph, route, picture, glow, target);
     }
     if let Some(target_depth) = target_depth.filter(|&target_depth| target_depth != scene.depth) {
         depth::export(&mut graph, route, scene.depth_color.unwrap_or(scene.depth), target_depth);
@@ -85,14 +95,17 @@ pub fn graph(route: &Route, added: &[Added]) -> Graph {
 pub struct Route {
     pub setup: Setup,
     pub regions: Regions,
-    /// Whether the picture is as the target wants it, with no scaling up and no inset to lay over.
+    /// Whether the picture is as the target wants it, with no scaling up, no inset to lay over and no glow to add.
     pub fits_target: bool,
     pub has_parts: bool,
     /// Whether anything see-through is drawn before the first copy for refracting glass, and the count of those copies.
     pub has_blended: bool,
     pub glass_copies: usize,
     pub has_shadows: bool,
+    pub has_clusters: bool,
     pub has_sky: bool,
+    pub has_grid: bool,
+    pub has_shadow_floor: bool,
     pub occludes: bool,
     pub picks: bool,
     /// Which of TAA's two histories is written.
@@ -111,12 +124,15 @@ impl Route {
             let route = Self {
                 setup: *setup,
                 regions,
-                fits_target: !regions.is_foveated() && (setup.target.can_crop || !is_scaled),
+                fits_target: !regions.is_foveated() && !setup.has_bloom() && (setup.target.can_crop || !is_scaled),
                 has_parts: true,
                 has_blended: true,
                 glass_copies: refracts.into(),
                 has_shadows: setup.cascades > 0,
+                has_clusters: setup.is_clustered(),
                 has_sky: setup.has_sky,
+                has_grid: setup.has_grid,
+                has_shadow_floor: setup.has_shadow_floor,
                 occludes: occludes && setup.occlusion != Occlusion::Off,
                 picks: false,
                 history: is_odd.into(),

@@ -14,14 +14,18 @@ static TAA: Recipe = Recipe::Render(|compiler, key| {
 
 /// Frames write the two histories in turn.
 pub fn history_spec(setup: &Setup, which: usize) -> TextureSpec {
-    setup.scene_texture(["even history", "odd history"][which], setup.target.format)
+    setup.scene_texture(["even history", "odd history"][which], setup.style.attachments.format)
 }
 
 /// Gives the new history. If the picture fits the target, that is written too.
 pub fn add(graph: &mut Graph, route: &Route, picture: Resource, motion: Resource, target: Resource) -> Resource {
     let [history, past] =
         [route.history, 1 - route.history].map(|which| graph.texture(history_spec(&route.setup, which)));
-    let key = Key::new(&TAA, Flags::TO_TARGET.when(route.fits_target), Attachments::single(route.setup.target.format));
+    let key = Key::new(
+        &TAA,
+        Flags::TO_TARGET.when(route.fits_target),
+        Attachments::single(route.setup.style.attachments.format),
+    );
     let outputs = [history].into_iter().chain(route.fits_target.then_some(target));
     let node = Node {
         name: "taa",

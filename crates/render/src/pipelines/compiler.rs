@@ -40,6 +40,8 @@ const MODULES: &[Source<'_>] = &[
     source!("thin_film.wgsl"),
     source!("brdf.wgsl"),
     source!("gltf_surface.wgsl"),
+    source!("cluster_grid.wgsl"),
+    source!("hdr.wgsl"),
     source!("lighting.wgsl"),
     source!("glass.wgsl"),
     source!("picture.wgsl"),

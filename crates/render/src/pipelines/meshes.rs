@@ -1,4 +1,4 @@
-//! The pipelines that draw meshes: shaded, into a shadow map, or into a pick's pixel.
+//! The pipelines that draw meshes: shaded, as depth alone, into a shadow map, or into a pick's pixel.
 
 use wgpu::{CompareFunction, TextureFormat};
 
@@ -39,6 +39,11 @@ impl Key {
         Self::plain(&DEPTH_ONLY, part.for_depth() | Flags::SHADOW)
     }
 
+    /// For ambient occlusion.
+    pub fn prepass(part: Flags) -> Self {
+        Self::plain(&DEPTH_ONLY, part.for_depth() | Flags::DEPTH)
+    }
+
     pub fn pick(part: Flags) -> Self {
         Self::plain(&DEPTH_ONLY, part.for_depth() | Flags::PICK)
     }
@@ -48,14 +53,17 @@ impl Key {
         part.draws(style).chain(part.solid_draw(style)).map(move |draw| Self::surface(part | draw, style))
     }
 
-    pub(super) fn shadow_in(part: Flags, style: Style) -> Option<Self> {
-        (part.casts_shadow() && style.shading.contains(Flags::SUN)).then(|| Self::shadow(part))
+    /// Those of the passes before `forward`.
+    pub(super) fn depths_in(part: Flags, style: Style) -> impl Iterator<Item = Self> {
+        let keys = [(Flags::SUN, Self::shadow(part)), (Flags::AMBIENT_OCCLUSION, Self::prepass(part))];
+        keys.into_iter()
+            .filter_map(move |(pass, key)| (part.casts_shadow() && style.shading.contains(pass)).then_some(key))
     }
 }
 
 fn compile(compiler: &mut Compiler, key: Key, source: Source<'_>) -> Result<wgpu::RenderPipeline, String> {
     let Key { flags, attachments, .. } = key;
-    let shades = !flags.intersects(Flags::SHADOW | Flags::PICK);
+    let shades = !flags.intersects(Flags::SHADOW | Flags::PICK | Flags::DEPTH);
     let module = compiler.module(source, flags)?;
     let Layouts { camera, lighting, morph, .. } = &compiler.layouts;
     let material = compiler.layouts.material_for(flags);
@@ -88,9 +96,9 @@ fn compile(compiler: &mut Compiler, key: Key, source: Source<'_>) -> Result<wgpu
         let mut targets = attachments.targets(flags.blends(), writes);
         targets.iter_mut().flatten().take(is_hue.into()).for_each(|color| color.blend = Some(MULTIPLY));
         targets
-    } else if flags.contains(Flags::PICK) {
+    } else if !flags.contains(Flags::SHADOW) {
         pipeline.depth_stencil = Some(make::depth_test(DEPTH_FORMAT, CompareFunction::Greater, true));
-        vec![Some(PICK_FORMAT.into())]
+        Vec::from_iter(flags.contains(Flags::PICK).then(|| Some(PICK_FORMAT.into())))
     } else {
         let depth = make::depth_test(SHADOW_FORMAT, CompareFunction::Greater, true);
         pipeline.depth_stencil = Some(wgpu::DepthStencilState { bias: SHADOW_BIAS, ..depth });

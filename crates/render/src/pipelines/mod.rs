@@ -112,7 +112,7 @@ impl Pipelines {
         self.known_parts.extend(material.map(|_| part));
         self.has_bending_glass |= part.contains(Flags::BENDS);
         let Some(style) = style else { return true };
-        let mut is_ready = Key::shadow_in(part, style).is_none_or(|key| self.request(key));
+        let mut is_ready = Key::depths_in(part, style).filter(|&key| !self.request(key)).count() == 0;
         // The first such glass waits for the next setup, which has a texture for what is behind it.
         is_ready &= !part.contains(Flags::BENDS) || style.has_behind == style.refracts;
         for key in Key::surfaces(part, Style { has_behind: style.refracts, ..style }) {
@@ -142,7 +142,7 @@ impl Pipelines {
 
     /// Like [`Pipelines::wait_for`], for all that a frame draws a part with.
     pub fn wait_for_part(&mut self, part: Flags, style: Style) {
-        Key::surfaces(part, style).chain(Key::shadow_in(part, style)).for_each(|key| self.wait_for(key));
+        Key::surfaces(part, style).chain(Key::depths_in(part, style)).for_each(|key| self.wait_for(key));
     }
 
     pub fn set(&mut self, pass: &mut wgpu::RenderPass<'_>, key: Key) {

@@ -15,9 +15,9 @@ use crate::passes::{self, Added, Pyramid, Recorder, Route};
 use crate::pipelines::{Key, SharedGroups};
 use crate::regions::{FEATHER, Regions};
 use crate::setup::Setup;
-use crate::uniforms::{FRAME_BYTES, FrameUniform, PICK_VIEW};
+use crate::uniforms::{FRAME_BYTES, FrameUniform, LightUniform, PICK_VIEW};
 use crate::variant::Attachments;
-use crate::{AttachmentUse, Occlusion, PassContext, RenderError, camera, lighting, make};
+use crate::{AttachmentUse, Occlusion, PassContext, RenderError, camera, effects, make};
 
 /// A frame whose commands are finished, and which waits only for its camera.
 ///
@@ -30,6 +30,7 @@ pub struct Encoded {
     /// Still mapped, for the camera.
     staging: wgpu::Buffer,
     uniform: Box<FrameUniform>,
+    clustered_lights: Vec<LightUniform>,
     added: Vec<Added>,
     glass: Vec<GlassGroup>,
     is_trial: bool,
@@ -95,8 +96,9 @@ impl Renderer {
         let (setup, added) = self.settle(request, may_wait)?;
         let is_trial = setup.occlusion == Occlusion::Auto && scene.object_count() > 1;
         let see_through = self.mirror.see_through(scene, &views, setup.style);
-        let route = self.route(setup, target, &views, pixels, is_trial, &see_through);
+        let route = self.route(setup, request, &views, is_trial, &see_through);
         let mut uniform = self.uniform(scene, time, target, &route, &views);
+        let clustered_lights = self.lighting.lights.write(&mut uniform, scene.lights(), &route, camera::head(&views));
 
         let [mut changes, mut encoder] = [0; 2].map(|_| self.gpu.device().create_command_encoder(&Default::default()));
         let mut timed = self.timer.begin(time.index, &mut changes);
@@ -113,7 +115,17 @@ impl Renderer {
         let (size, passthrough, mask) = (target.size(), target.passthrough, target.mask.clone());
         let fused_passes = passes::fused(&route, &added);
         let shot = Shot { attachment_uses, fused_passes, route, time: *time, views, pixels, size, passthrough, mask };
-        Ok(Encoded { commands, timed, staging, uniform, added, glass: see_through.copies, is_trial, shot })
+        Ok(Encoded {
+            commands,
+            timed,
+            staging,
+            uniform,
+            clustered_lights,
+            added,
+            glass: see_through.copies,
+            is_trial,
+            shot,
+        })
     }
 
     /// Gives an encoded frame the poses that the scene has now, after a late [`Scene::update`]: transforms, joints,
@@ -122,7 +134,8 @@ impl Renderer {
         if self.mirror.can_repose(scene) {
             encoded.commands.insert(encoded.commands.len() - 1, self.mirror.stage_late(scene)?);
             self.mirror.measure_glass(scene, &mut encoded.glass);
-            lighting::write_lights(&mut encoded.uniform, scene.lights(), camera::head(&encoded.shot.views));
+            let Encoded { uniform, shot: Shot { route, views, .. }, .. } = encoded;
+            encoded.clustered_lights = self.lighting.lights.write(uniform, scene.lights(), route, camera::head(views));
         }
         Ok(())
     }
@@ -179,7 +192,7 @@ impl Renderer {
     }
 
     fn latch(&mut self, encoded: &mut Encoded, latched: &[View], permit: &Permit) -> Result<(), RenderError> {
-        let Encoded { shot, uniform, staging, added, glass, .. } = encoded;
+        let Encoded { shot, uniform, clustered_lights, staging, added, glass, .. } = encoded;
         shot.views = checked(latched, shot.views.len())?;
         let Attachments { samples, multiview, .. } = shot.route.setup.style.attachments;
         if shot.time.delta == Span::ZERO {
@@ -191,6 +204,13 @@ impl Renderer {
         self.gpu.check()?;
         make::write_mapped(staging, 0, bytemuck::bytes_of(uniform.as_ref()))?;
         staging.unmap();
+        if !clustered_lights.is_empty() {
+            self.gpu.queue(permit).write_buffer(
+                &self.lighting.lights.buffer,
+                0,
+                bytemuck::cast_slice(clustered_lights),
+            );
+        }
 
         self.mirror.submitted(&mut self.assets);
         self.picks.waiting.pop_front_if(|_| shot.route.picks);
@@ -260,12 +280,12 @@ impl Renderer {
     fn route(
         &mut self,
         setup: Setup,
-        target: &Target,
+        request: Request<'_>,
         views: &[View],
-        pixels: f32,
         is_trial: bool,
         see_through: &SeeThrough,
     ) -> Route {
+        let Request { scene, target, pixels, .. } = request;
         let (settings, batches) = (&self.settings, &self.mirror.batches);
         let regions = Regions::new(setup.layout, pixels, views);
         let wants_cull = setup.occlusion == Occlusion::On || (is_trial && self.trials.wants_cull());
@@ -278,13 +298,17 @@ impl Renderer {
             setup,
             regions,
             fits_target: !regions.is_foveated()
+                && !setup.has_bloom()
                 && regions.extent == target.size()
                 && regions.picture == target.viewport(pixels),
             has_parts: !batches.parts.is_empty(),
             has_blended: see_through.copies.first().map_or(see_through.order.len(), |group| group.start) > 0,
             glass_copies: see_through.copies.len(),
             has_shadows: setup.cascades > 0 && settings.sun.is_on(),
+            has_clusters: setup.is_clustered() && !scene.lights().is_empty(),
             has_sky: setup.has_sky && !target.passthrough && self.lighting.skies().is_some(),
+            has_grid: setup.has_grid && settings.grid.is_some(),
+            has_shadow_floor: setup.has_shadow_floor && settings.shadow_floor.is_some(),
             occludes: wants_cull && batches.opaque_count() > 0,
             picks: !self.picks.waiting.is_empty() && pick_shaders.by_ref().filter(|is_ready| !is_ready).count() == 0,
             history: self.camera.history,
@@ -304,10 +328,9 @@ impl Renderer {
         let (mut uniform, head) = (Box::new(FrameUniform::zeroed()), camera::head(views));
         self.lighting.write_environment(&mut uniform, self.settings.sky, time.game_time);
         if route.has_shadows {
-            Lighting::write_sun(&mut uniform, &self.settings.sun, route.setup.cascades, scene, head);
+            Lighting::write_sun(&mut uniform, &self.settings, route.setup.cascades, scene, head);
         }
-        lighting::write_lights(&mut uniform, scene.lights(), head);
-        uniform.background = route.background;
+        (uniform.background, uniform.effects) = (route.background, effects::uniform(&self.settings, route));
         let look = self.settings.look;
         (uniform.gain, uniform.contrast, uniform.saturation) =
             (look.tint * look.exposure, look.contrast, look.saturation);

@@ -52,7 +52,7 @@ pub struct Renderer {
     expected: Option<(TargetKind, Views)>,
     current: Option<Prepared>,
     upcoming: Option<Prepared>,
-    /// `SUN` and `LIGHTS`, once each has been used.
+    /// `SUN`, `LIGHTS` and `CLUSTERED`, once each has been used.
     light_kinds: Flags,
     depth_range: DepthRange,
     /// Preloaded parts whose pipelines' first draw waits for their textures.

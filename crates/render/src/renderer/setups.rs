@@ -5,11 +5,10 @@ use steadyframe_gpu::Target;
 use steadyframe_scene::Scene;
 
 use super::Renderer;
-use crate::graph::Spec;
 use crate::pipelines::SharedGroups;
 use crate::setup::{Prepared, Setup, TargetKind};
 use crate::variant::{Flags, Style};
-use crate::{RenderError, camera, passes};
+use crate::{RenderError, camera, lights};
 
 impl Renderer {
     /// Says what the coming frames are drawn into, so that [`Renderer::load_all`] or [`Renderer::upload`] can make
@@ -61,10 +60,7 @@ impl Renderer {
         if self.current.as_ref().is_none_or(|current| !prepared.setup.continues(&current.setup)) {
             self.camera.forget();
         }
-        let shadow_map = prepared.allocation(Spec::Texture(passes::shadow_map_spec(&prepared.setup)));
-        self.lighting.set_shadow_map(shadow_map.as_ref().and_then(|map| map.view(None)).map(|view| view.texture()));
-        let behind = prepared.allocation(Spec::Texture(passes::behind_spec(&prepared.setup)));
-        self.lighting.set_behind_glass(behind.as_ref().and_then(|copy| copy.view(None)).map(|view| view.texture()));
+        self.lighting.set_inputs(&prepared);
         self.current = Some(prepared);
     }
 
@@ -78,7 +74,7 @@ impl Renderer {
 
     fn wanted_setup(&mut self, scene: &Scene) -> Option<Setup> {
         // A kind of light stays in the shaders once it has been used, so that a flash or the next dawn shows at once.
-        self.light_kinds |= Flags::SUN.when(self.settings.sun.is_on()) | Flags::LIGHTS.when(!scene.lights().is_empty());
+        self.light_kinds |= Flags::SUN.when(self.settings.sun.is_on()) | lights::flags(scene.lights());
         self.light_kinds |= Flags::BENDS.when(self.pipelines.has_bending_glass);
         let (kind, views) = self.expected.as_ref()?;
         let (reads, is_deep) = (self.added_reads.all(), self.depth_range.is_deep(scene, camera::head(views)));

@@ -48,6 +48,21 @@ struct Sky {
     blur: f32,
 }
 
+struct Effects {
+    grid_color: vec4f,
+    grid_height: f32,
+    grid_spacing: f32,
+    grid_distance: f32,
+    floor_height: f32,
+    floor_opacity: f32,
+    bloom_intensity: f32,
+    bloom_threshold: f32,
+    occlusion_radius: f32,
+    // The texels of the ambient occlusion's textures that this frame uses.
+    occlusion_size: vec2f,
+    occlusion_strength: f32,
+}
+
 struct Light {
     position: vec3f,
     inverse_range_squared: f32,
@@ -55,8 +70,10 @@ struct Light {
     // 0 for a directional light.
     is_local: f32,
     direction: vec3f,
-    padding: f32,
+    // A sphere around all that it lights. Its centre is this far along the direction.
+    bounds_offset: f32,
     cone_scale_and_offset: vec2f,
+    bounds_radius: f32,
 }
 
 // The copy of what is behind glass. All is in pixels.
@@ -82,6 +99,7 @@ struct Frame {
     environment: EnvironmentUse,
     fading_environment: EnvironmentUse,
     sky: Sky,
+    effects: Effects,
     to_sun: vec3f,
     shadow_texel: f32,
     sun_color: vec3f,

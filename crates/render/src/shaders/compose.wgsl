@@ -1,10 +1,14 @@
 // Fills one eye of the target from the frame's own textures: scaled up, and with the foveated inset laid over.
 
 #import steadyframe::camera::{INSET_VIEWS, frame, views}
+#import steadyframe::hdr::with_glow
 
 #ifndef DEPTH
 @group(1) @binding(0) var source: texture_2d<f32>;
 @group(1) @binding(1) var bilinear: sampler;
+#ifdef BLOOM
+@group(1) @binding(2) var glow: texture_2d<f32>;
+#endif
 #else ifdef DEPTH_AS_COLOR
 @group(1) @binding(0) var source: texture_2d<f32>;
 #else ifdef MULTISAMPLED
@@ -63,6 +67,9 @@ fn place_of(uv: vec2f) -> Place {
     if place.inset_share > 0.0 && place.inset_share < 1.0 {
         color = mix(color, textureSampleLevel(source, bilinear, place.inset * frame.texel, 0.0), place.inset_share);
     }
+#ifdef BLOOM
+    color = with_glow(color, textureSampleLevel(glow, bilinear, uv, 0.0).rgb);
+#endif
     return vec4f(color.rgb, max(color.a, frame.least_alpha));
 }
 #endif

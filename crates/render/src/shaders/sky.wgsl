@@ -1,7 +1,7 @@
 // The environment's panorama, where nothing else is drawn.
 
 #import steadyframe::camera::{VertexId, frame, view_of, views}
-#import steadyframe::lighting::look
+#import steadyframe::lighting::{in_target_primaries, look}
 
 @group(1) @binding(0) var panorama: texture_2d<f32>;
 @group(1) @binding(1) var fading_panorama: texture_2d<f32>;
@@ -89,10 +89,7 @@ fn radiance(map: texture_2d<f32>, d: vec3f, pixel: f32) -> vec3f {
     if frame.sky.weights.y > 0.0 {
         light += radiance(fading_panorama, turned(d, frame.fading_environment.rotation), pixel) * frame.sky.weights.y;
     }
-    var color = look(light);
-#ifdef DISPLAY_P3
-    color = mat3x3f(0.82246, 0.03319, 0.01708, 0.17754, 0.96681, 0.07240, 0.0, 0.0, 0.91052) * color;
-#endif
+    let color = in_target_primaries(vec4f(look(light), 1.0)).rgb;
     // Interleaved gradient noise, one step of 8-bit sRGB wide, hides the bands of a smooth sky.
     let noise = fract(52.9829189 * fract(dot(in.position.xy, vec2f(0.06711056, 0.00583715)))) - 0.5;
     var out: Output;

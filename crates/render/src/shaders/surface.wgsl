@@ -11,7 +11,7 @@
 #import steadyframe::brdf::{largest, transmittance}
 #endif
 #import steadyframe::gltf_surface::read_surface
-#import steadyframe::lighting::{incoming_light, look}
+#import steadyframe::lighting::{in_target_primaries, incoming_light, look}
 #import steadyframe::material::{Varyings, material}
 #import steadyframe::vertex::{Attributes, place_vertex}
 
@@ -37,15 +37,6 @@ struct Output {
 
 // What lets through less than this hides what is behind it. It is a step or two of an 8-bit alpha.
 const SOLID_BELOW = 0.01;
-
-fn in_target_primaries(color: vec4f) -> vec4f {
-#ifdef DISPLAY_P3
-    // The same as `P3_FROM_SRGB`, which the background goes through.
-    return vec4f(mat3x3f(0.82246, 0.03319, 0.01708, 0.17754, 0.96681, 0.07240, 0.0, 0.0, 0.91052) * color.rgb, color.a);
-#else
-    return color;
-#endif
-}
 
 @vertex fn vertex(in: Attributes, id: VertexId) -> Varyings {
     return place_vertex(in, id);

@@ -72,6 +72,9 @@ fn a_long_walk_a_sunrise_every_setting_and_200_materials_stall_no_frame() {
         |settings| settings.anti_aliasing = AntiAliasing::MsaaTaa,
         |settings| settings.msaa_samples = 2,
         |settings| settings.sky = Some(Default::default()),
+        |settings| (settings.grid, settings.shadow_floor) = (Some(Default::default()), Some(Default::default())),
+        |settings| settings.bloom = Some(Default::default()),
+        |settings| settings.ambient_occlusion = Some(Default::default()),
         |settings| settings.multiview = false,
         |settings| settings.tiled = settings.tiled.map(|tiled| !tiled),
         |settings| *settings = Settings { tiled: settings.tiled, ..Default::default() },
@@ -86,8 +89,11 @@ fn a_long_walk_a_sunrise_every_setting_and_200_materials_stall_no_frame() {
         assert_eq!(stats.stalls, 0, "at change {index}");
         assert!(index != 11 || stats.samples == 4);
     }
-    rig.scene.spawn((Light { kind: LightKind::Point, color: Vec3::ONE, intensity: 9.0, range: None },));
-    settle(&mut rig);
+    let light = Light { kind: LightKind::Point, color: Vec3::ONE, intensity: 0.2, range: None };
+    for count in [1, 40] {
+        (0..count).for_each(|_| _ = rig.scene.spawn((light,)));
+        settle(&mut rig);
+    }
 
     rig.scene.despawn(wall).unwrap();
     let middles = (0..200).map(|index| (8 + index % 20 * 9, 8 + index / 20 * 18));

@@ -7,7 +7,7 @@ use glam::Affine3A;
 use hecs::Entity;
 
 use super::{Drawn, NONE};
-use crate::{Aabb, Asset, AssetId, ChangeList, Material, Mesh, Writes};
+use crate::{Aabb, Asset, AssetId, ChangeList, Material, Mesh, Shadows, Writes};
 
 /// One visible mesh with its material. Its pose is in [`Scene::transforms`] and its neighbours, at its own index.
 ///
@@ -34,6 +34,8 @@ pub struct Instance {
     pub joints: Range<usize>,
     /// Its share of [`Scene::morph_weights`](crate::Scene::morph_weights): empty, or one for each of the mesh's targets.
     pub morph_weights: Range<usize>,
+    /// Whether it casts and receives shadows, under all its ancestors.
+    pub shadows: Shadows,
 }
 
 impl Instance {
@@ -61,6 +63,7 @@ impl Drawn {
                 material: part.material.clone(),
                 joints: if mesh.joint_count() > 0 { joints.clone() } else { 0..0 },
                 morph_weights: weights.start..weights.end.min(weights.start + mesh.morph_targets.len()),
+                shadows: self.shadows,
             };
             (instance, if mesh.indices.is_empty() { Aabb::EMPTY } else { mesh.bounds() })
         })

@@ -15,6 +15,7 @@ use self::deformers::Deformers;
 pub use self::instances::Instance;
 use self::instances::Instances;
 use crate::scene::{Children, Hidden, ModelRoot, Parent};
+use crate::shadows::{OwnShadows, Shadows};
 use crate::{AssetId, Changes, Drawable, Light, Mesh, MorphWeights, Part, PlacedLight, Skin, Transform, Writes};
 
 /// In place of an entity's id or a slot.
@@ -42,6 +43,8 @@ struct Placement {
 #[derive(Clone)]
 struct Node {
     entity: Entity,
+    /// Its own under those of its ancestors.
+    shadows: Shadows,
     /// The root of the model that it is in.
     model: Option<Entity>,
     is_visible: bool,
@@ -62,11 +65,12 @@ struct Drawn {
     parts: Arc<[Part]>,
     joint_count: usize,
     weight_count: usize,
+    shadows: Shadows,
 }
 
 impl PartialEq for Drawn {
     fn eq(&self, other: &Self) -> bool {
-        let values = |drawn: &Self| (drawn.entity, drawn.root, drawn.joint_count, drawn.weight_count);
+        let values = |drawn: &Self| (drawn.entity, drawn.root, drawn.joint_count, drawn.weight_count, drawn.shadows);
         Arc::ptr_eq(&self.parts, &other.parts) && values(self) == values(other)
     }
 }
@@ -157,6 +161,7 @@ impl Flat {
         let (entity, local) = (Entity::DANGLING, Transform::IDENTITY);
         let node = Node {
             entity,
+            shadows: Shadows::BOTH,
             model: None,
             is_visible: false,
             is_stale: false,
@@ -192,6 +197,8 @@ impl Flat {
         let parent = parent_of(world, entity).map(|parent| parent.id() as usize);
         let above = parent.map(|parent| &self.nodes[parent]);
         let model = if components.has::<ModelRoot>() { Some(entity) } else { above.and_then(|above| above.model) };
+        let own_shadows = components.get::<&OwnShadows>().map_or(Shadows::BOTH, |own| own.0);
+        let shadows = above.map_or(own_shadows, |above| own_shadows.under(above.shadows));
         let is_visible = above.is_none_or(|above| above.is_visible) && !components.has::<Hidden>();
         let depth = parent.map_or(0, |parent| self.placements[parent].depth + 1);
         let parent = parent.map_or(NONE, |parent| parent as u32);
@@ -200,6 +207,7 @@ impl Flat {
         let passes_on = (node.model, node.is_visible, placement.depth) != (model, is_visible, depth);
         let is_replaced = is_outdated || placement.parent != parent;
         (node.model, node.is_visible, placement.depth, placement.parent) = (model, is_visible, depth, parent);
+        let passes_on = passes_on | (std::mem::replace(&mut node.shadows, shadows) != shadows);
         let children = components.get::<&Children>();
         placement.has_children = children.as_ref().is_some_and(|children| !children.0.is_empty());
         if let Some(children) = children.filter(|_| passes_on) {
@@ -214,7 +222,7 @@ impl Flat {
         } else {
             self.light_ids.remove(&id);
         }
-        let drawn = if is_visible { Drawn::of(components, model.unwrap_or(entity), writes) } else { None };
+        let drawn = if is_visible { Drawn::of(components, model.unwrap_or(entity), shadows, writes) } else { None };
         (is_outdated || drawn != self.nodes[id as usize].drawn) && self.set_drawn(id, drawn, writes)
     }
 
@@ -253,14 +261,14 @@ impl Flat {
 }
 
 impl Drawn {
-    fn of(components: EntityRef<'_>, root: Entity, writes: &Writes) -> Option<Self> {
+    fn of(components: EntityRef<'_>, root: Entity, shadows: Shadows, writes: &Writes) -> Option<Self> {
         let parts = components.get::<&Drawable>()?.parts.clone();
         let most = |count: fn(&Mesh) -> usize| {
             parts.iter().map(|part| count(writes.current_mesh(&part.mesh))).max().unwrap_or(0)
         };
         let joint_count = if components.has::<Skin>() { most(Mesh::joint_count) } else { 0 };
         let weight_count = if components.has::<MorphWeights>() { most(|mesh| mesh.morph_targets.len()) } else { 0 };
-        Some(Self { entity: components.entity(), root, parts, joint_count, weight_count })
+        Some(Self { entity: components.entity(), root, parts, joint_count, weight_count, shadows })
     }
 }
 
