@@ -1,24 +1,35 @@
-//! Three cubes to pick up, by touch or by pointing, and a dot on each hand. In a window, drag them with the mouse.
+//! Three cubes to pick up, by touch or by pointing, to scale with both hands and to throw. A window simulates the hands.
 
 use steadyframe::prelude::*;
 
 fn main() -> steadyframe::Result {
     let mut app = App::new("Grab");
+    app.options.simulator = Simulator::On;
     for (x, color) in [(-0.25, Vec3::X), (0.0, Vec3::Y), (0.25, Vec3::Z)] {
         let cube = Drawable::new(Mesh::cube(0.12), Material::colored(color));
-        app.scene.spawn((cube, Transform::from_xyz(x, -0.1, -0.6), Grabbable));
-    }
-
-    for side in Side::BOTH {
-        let dot = app.scene.spawn((Drawable::new(Mesh::icosphere(0.015, 2), Material::default()), Transform::IDENTITY));
-        app.on_update(move |app, _| Ok(app.scene.set_visible(dot, app.input.grip(side).is_some())?));
-        // After the wait, so that the dot is as fresh as the head. What is held gets this unasked.
-        app.on_late_input(move |late| {
-            if let Some((grip, transform)) = late.input.grip(side).zip(late.transform_mut(dot)) {
-                *transform = grip;
+        let home = Transform::from_xyz(x, -0.1, -0.7);
+        let cube = app.scene.spawn((cube, home, Grabbable, Scalable, Throwable::default()));
+        app.on_update(move |app, time| {
+            if app.scene.get::<Flight>(cube).is_some_and(|flight| flight.position_at(time.game_time).y < -3.0) {
+                app.scene.remove::<Flight>(cube);
+                app.scene.set_transform(cube, home)?;
             }
+            Ok(())
         });
     }
+    app.on_grab(|app, grab| {
+        app.pulse(grab.side, 0.5, Span::from_millis(30));
+        Ok(())
+    });
+    app.on_release(|_, release| {
+        println!("thrown at {:.1} m/s", release.velocity.length());
+        Ok(())
+    });
+
+    // What is attached to a hand is latched with it, like what it holds.
+    let gem = Drawable::new(Mesh::icosphere(0.015, 2), Material::colored(Vec3::new(1.0, 0.6, 0.0)));
+    let gem = app.scene.spawn((gem, Transform::from_xyz(0.0, 0.0, -0.1)));
+    app.attach(gem, Side::Left, HandPoint::Grip)?;
     app.run()?;
     Ok(())
 }

@@ -12,6 +12,7 @@ use steadyframe_scene::{Camera, Entity, Scene};
 
 use crate::anchors::Anchors;
 use crate::background::Background;
+use crate::drawn_hands::DrawnHands;
 use crate::extension::Subscribed;
 use crate::grab::Grabbing;
 use crate::{Error, Input, Options, Resources};
@@ -117,6 +118,7 @@ impl App {
         // They are added first, so that every other extension sees what follows a hand in its place.
         app.add_extension(Anchors);
         app.add_extension(Grabbing);
+        app.add_extension(DrawnHands::default());
         app
     }
 

@@ -4,6 +4,7 @@ mod anchors;
 mod app;
 mod background;
 mod callbacks;
+mod drawn_hands;
 mod error;
 mod extension;
 mod fixed;
@@ -15,6 +16,7 @@ mod jobs;
 mod late;
 mod layers;
 mod options;
+mod pass_buffer;
 mod resources;
 mod running;
 #[cfg(feature = "scripts")]
@@ -33,7 +35,7 @@ pub use egui;
 pub use error::{AnyError, Error, Result};
 pub use extension::{Extension, Subscription};
 pub use fixed::{FixedTime, Interpolated};
-pub use grab::{Flight, Grab, Grabbable, GripPose, Reach, Release, Scalable, Throwable};
+pub use grab::{Flight, Grab, GrabBounds, Grabbable, GripPose, Reach, Release, Scalable, Throwable};
 #[cfg(feature = "window")]
 pub use hosts::Overlay;
 pub use hosts::{GpuHost, Timeline};
@@ -42,7 +44,8 @@ pub use input::{Action, ActionId, ActionState, Button, HandPoint, Input};
 pub use input::{Mouse, Switches};
 pub use late::LateInput;
 pub use layers::QuadLayers;
-pub use options::{HostChoice, Options};
+pub use options::{HostChoice, Options, Simulator};
+pub use pass_buffer::PassBuffer;
 pub use resources::Resources;
 pub use running::{Running, Turn};
 #[cfg(feature = "scripts")]
@@ -72,7 +75,7 @@ pub mod prelude {
     pub use winit::{event::MouseButton, keyboard::KeyCode};
 
     pub use crate::{
-        Action, App, Button, Extension, Flight, Grab, Grabbable, GripPose, HandPoint, HostChoice, InputScript,
-        Interpolated, Reach, Release, Scalable, Streamed, Throwable,
+        Action, App, Button, Extension, Flight, Grab, GrabBounds, Grabbable, GripPose, HandPoint, HostChoice,
+        InputScript, Interpolated, Reach, Release, Scalable, Simulator, Streamed, Throwable,
     };
 }

@@ -19,7 +19,19 @@ pub enum HostChoice {
     Headless,
 }
 
-/// How an app starts and ends. Once it runs, only a change of `duration` or `patience` has an effect.
+/// When a window simulates a headset's head and hands with the keyboard and the mouse. No other host does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Simulator {
+    /// Once the user presses F1. Until then the window is a plain one.
+    #[default]
+    OnF1,
+    /// From the start, until the user presses F1.
+    On,
+    /// Never.
+    Off,
+}
+
+/// How an app starts and ends. Once it runs, only a change of `duration`, `patience` or `simulator` has an effect.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -33,6 +45,8 @@ pub struct Options {
     pub hz: Option<f32>,
     /// Where the tracking space has its origin. On a host that knows no floor, `Floor` is 1.6 m below the head's start.
     pub origin: Origin,
+    /// When a window simulates a head and hands.
+    pub simulator: Simulator,
     /// Show a headset's picture in a window too, where there is a display.
     pub mirror: bool,
     /// End the run so long after its first frame, pauses included. With `None`, `STEADYFRAME_SECONDS` is read.
@@ -58,6 +72,7 @@ impl Options {
             size: None,
             hz: None,
             origin: Origin::Head,
+            simulator: Simulator::OnF1,
             mirror: false,
             duration: None,
             trace: None,

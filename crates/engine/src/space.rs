@@ -12,6 +12,12 @@ pub fn transform(pose: Pose) -> Transform {
     Transform::from_translation(pose.position.into()).with_rotation(Quat::from_array(pose.orientation))
 }
 
+/// Of a transform that has no scale.
+#[cfg(feature = "window")]
+pub fn pose(rigid: Affine3A) -> Pose {
+    Pose { position: rigid.translation.into(), orientation: Quat::from_mat3a(&rigid.matrix3).normalize().into() }
+}
+
 pub fn without_scale(affine: Affine3A) -> Affine3A {
     let (_, rotation, translation) = affine.to_scale_rotation_translation();
     Affine3A::from_rotation_translation(

@@ -164,6 +164,7 @@ pub fn app() -> App {
     let mut app = App::new("test");
     (app.pacer.pacing, app.pacer.wait, app.pacer.min_pixels) = (Pacing::Full, LatchWait::Always, 1.0);
     app.graphics.background = Vec3::ZERO;
+    app.show_hands(false);
     app.scene = Scene::with_environment(steadyframe::scene::Environment::uniform(Vec3::ONE));
     app
 }

@@ -207,6 +207,7 @@ impl Args {
         app.graphics = self.render.over(Settings { sky: Some(Sky::default()), ..Settings::default() });
         if self.show.still {
             app.follows_head = false;
+            app.show_hands(false);
             app.pacer.min_pixels = self.pacer.min_pixels.unwrap_or(1.0);
         }
         self.render.apply_environment(&mut app.scene)?;

@@ -6,7 +6,7 @@ mod search;
 
 use glam::Vec3;
 use steadyframe_core::{FrameTime, Side};
-use steadyframe_scene::{Entity, Scene, Transform};
+use steadyframe_scene::{Aabb, Entity, Scene, Transform};
 
 pub use self::flight::{Flight, Throwable};
 use self::hold::{Holds, Placement};
@@ -15,7 +15,7 @@ use crate::{App, Extension, LateInput, Result, Subscription};
 /// A component: a hand that selects or squeezes, in the entity or pointing at it, carries it until it lets go.
 ///
 /// Put it on a model's root to carry the whole model. While it is held it is latched with the head, and that wins over
-/// its track. [`Reach`], [`GripPose`], [`Scalable`] and [`Throwable`] go beside it.
+/// its track. [`Reach`], [`GrabBounds`], [`GripPose`], [`Scalable`] and [`Throwable`] go beside it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Grabbable;
 
@@ -24,6 +24,11 @@ pub struct Grabbable;
 /// Without one the reach is 5 m, and the plain mouse pointer has no limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reach(pub f32);
+
+/// A component: a box in the entity's own space that hands can touch and point at, besides its meshes. It suits things
+/// that are thin, or that a pass draws.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GrabBounds(pub Aabb);
 
 /// A component: the entity snaps to this place in the grip's space when it is taken. Its scale is ignored.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -70,6 +70,9 @@ impl WindowHandler for MainWindow {
         let host = connect(&Renderer::requirements())?;
         if let Self::Opening(mut app, watchdog) = self.take() {
             app.input.hear(&WindowEvent::Resized(size), false);
+            if app.options.simulator == crate::Simulator::OnF1 {
+                tracing::info!("press F1 in the window to simulate a headset's head and hands");
+            }
             let is_busy = app.is_busy.clone();
             is_busy.store(true, Ordering::Relaxed);
             let started = Running::new(*app, host, Box::new(connect));

@@ -52,7 +52,7 @@ impl<T: Copy + PartialEq> Switches<T> {
         Vec2::new(right - left, forward - back).normalize_or_zero()
     }
 
-    fn set(&mut self, switch: T, state: ElementState) {
+    pub(super) fn set(&mut self, switch: T, state: ElementState) {
         if state.is_pressed() == self.is_down(switch) {
             return;
         }
@@ -93,11 +93,21 @@ pub struct Mouse {
 }
 
 impl Mouse {
+    /// The way from the eye through the pointer, in the eye's space.
+    pub(super) fn direction(&self, eye: &View) -> Option<Vec3> {
+        let position = self.position.filter(|_| self.has_window())?;
+        let [left, right, up, down] = [eye.fov.left, eye.fov.right, eye.fov.up, eye.fov.down].map(f32::tan);
+        let on_plane = Vec2::new(left, up) + Vec2::new(right - left, down - up) * position / self.window_size;
+        on_plane.extend(-1.0).try_normalize()
+    }
+
+    pub(super) fn has_window(&self) -> bool {
+        self.window_size.min_element() > 0.0
+    }
+
     pub(super) fn as_hand(&self, eye: &View) -> Hand {
-        let aim = self.position.filter(|_| self.window_size.min_element() > 0.0).map(|position| {
-            let [left, right, up, down] = [eye.fov.left, eye.fov.right, eye.fov.up, eye.fov.down].map(f32::tan);
-            let on_plane = Vec2::new(left, up) + Vec2::new(right - left, down - up) * position / self.window_size;
-            let turn = Quat::from_rotation_arc(Vec3::NEG_Z, on_plane.extend(-1.0).normalize());
+        let aim = self.direction(eye).map(|direction| {
+            let turn = Quat::from_rotation_arc(Vec3::NEG_Z, direction);
             Pose { orientation: (space::transform(eye.pose).rotation * turn).into(), ..eye.pose }
         });
         let selects = self.buttons.is_active(MouseButton::Left);

@@ -4,6 +4,8 @@ mod actions;
 mod buttons;
 #[cfg(feature = "window")]
 mod desktop;
+#[cfg(feature = "window")]
+mod simulator;
 mod tracking;
 mod velocity;
 
@@ -118,6 +120,13 @@ impl Input {
     /// The origin of the tracking space, in which the user's own body moves: [`App::camera`], less its scale.
     pub fn origin(&self) -> Affine3A {
         self.origin
+    }
+
+    /// The point of the floor that is under the head. With [`Origin::Head`](steadyframe_core::Origin::Head), the floor is
+    /// taken to be 1.6 m below the origin.
+    pub fn feet(&self) -> Vec3 {
+        let head = self.origin.inverse().transform_point3(self.head().translation);
+        self.origin.transform_point3(head.with_y(self.tracking.floor))
     }
 
     /// Whether this hand is the window's plain mouse pointer, which has an aim and no grip.

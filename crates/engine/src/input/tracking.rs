@@ -1,6 +1,7 @@
 //! Reads the head and the hands from the host, and carries them through three spaces.
 //!
-//! The host's space becomes the tracking space by a mount, which lifts it where the host knows no floor. The tracking
+//! The host's space becomes the tracking space by a mount, which lifts it where the host knows no floor, and holds the
+//! simulator's head. The tracking
 //! space becomes the world's by [`App::camera`]. Velocities are estimated in between.
 
 use glam::{Affine3A, Vec3};
@@ -15,6 +16,8 @@ use crate::{App, Error, space};
 pub(super) struct Tracking {
     /// From the host's space.
     mount: Affine3A,
+    /// The floor's height.
+    pub floor: f32,
     eyes: Views,
     hands: steadyframe_core::Input,
     histories: [History; 2],
@@ -93,16 +96,17 @@ impl App {
         let (instant, eyes) = (frame.head_time(), frame.early_views());
         let host: &mut H = frame.host_mut();
         let mut hands = host.input(instant);
-        let is_lifted = self.options.origin == Origin::Floor && host.origin() == Origin::Head;
+        let has_floor = host.origin() == Origin::Floor;
+        let lift = if self.options.origin == Origin::Floor && !has_floor { EYE_HEIGHT } else { 0.0 };
         let tracking = &mut self.input.tracking;
         tracking.is_interrupted |= self.time.delta == Span::ZERO && !tracking.eyes.is_empty();
-        tracking.mount = Affine3A::from_translation(Vec3::Y * if is_lifted { EYE_HEIGHT } else { 0.0 });
+        tracking.mount = Affine3A::from_translation(Vec3::Y * lift);
+        tracking.floor = if has_floor { 0.0 } else { lift - EYE_HEIGHT };
         tracking.has_hosts_hands = hands.hands.iter().any(is_tracked);
+        tracking.has_mouse_hand = false;
         #[cfg(feature = "window")]
-        {
-            let eye = eyes.as_ref().filter(|eyes| eyes.len() == 1 && hands.hands[1] == Hand::default());
-            tracking.has_mouse_hand = eye.is_some();
-            hands.hands[1] = eye.map_or(hands.hands[1], |eyes| self.input.mouse.as_hand(&eyes[0]));
+        if let Some([eye]) = eyes.as_deref() {
+            self.add_desktop_hands(eye, &mut hands);
         }
         self.follow_focus(host)?;
         if !self.input.has_focus() {
@@ -126,6 +130,19 @@ impl App {
         Ok(())
     }
 
+    /// A window has one eye and no hands. It gets the simulator's head and hands, or else the mouse as its right hand.
+    #[cfg(feature = "window")]
+    fn add_desktop_hands(&mut self, eye: &View, hands: &mut steadyframe_core::Input) {
+        let is_plain_window = self.input.mouse.has_window() && *hands == steadyframe_core::Input::default();
+        if let Some(simulated) = is_plain_window.then(|| self.simulate(eye)).flatten() {
+            self.input.tracking.mount *= simulated.head;
+            *hands = simulated.hands;
+        } else if hands.hands[1] == Hand::default() {
+            self.input.tracking.has_mouse_hand = true;
+            hands.hands[1] = self.input.mouse.as_hand(eye);
+        }
+    }
+
     /// Takes the latched eyes, and locates the hands again. That can cost a trip to the runtime's service, so it is left
     /// out while no hand is tracked.
     pub(crate) fn latch_input(&mut self, eyes: &Views, locate: impl FnOnce() -> steadyframe_core::Input) {
@@ -139,10 +156,9 @@ impl App {
 
     /// Tells the extensions if the focus has changed.
     pub(crate) fn follow_focus(&mut self, host: &impl Host) -> Result<(), Error> {
-        self.set_focus(host.has_focus())
-    }
-
-    fn set_focus(&mut self, has_focus: bool) -> Result<(), Error> {
+        let has_focus = host.has_focus();
+        #[cfg(feature = "window")]
+        let has_focus = has_focus && !self.is_in_simulated_menu();
         if self.input.set_focus(has_focus) {
             self.call(|extension, app| extension.focus(app, has_focus))
         } else {
@@ -159,9 +175,9 @@ impl App {
     pub(crate) fn carry_input(&mut self) {
         let Tracking { eyes, hands, .. } = &self.input.tracking;
         let origin = self.rig();
-        let origin = if self.follows_head { origin } else { origin * space::head(eyes).to_affine().inverse() };
+        let carry = if self.follows_head { origin } else { origin * space::head(eyes).to_affine().inverse() };
         (self.input.eyes, self.input.hands, self.input.origin) = (self.in_world(eyes), *hands, origin);
-        self.input.hands.hands.iter_mut().for_each(|hand| space::carry_hand(hand, &origin));
+        self.input.hands.hands.iter_mut().for_each(|hand| space::carry_hand(hand, &carry));
     }
 
     /// The eyes to draw from, for some that the host gave.

@@ -1,7 +1,7 @@
 //! The action set for both hands, its bindings together with the app's own, and the hand trackers.
 
 use openxr::{self as xr, Action, sys};
-use steadyframe_core::{Buttons, Hand, Input, Joint, Pulse, Side, Velocity};
+use steadyframe_core::{Buttons, Hand, Input, Joint, Pose, Pulse, Side, Velocity};
 
 use super::app_actions::{AppActions, to_path};
 use super::bindings::{Binding, Control, LIKE_TOUCH, POSES, PROFILES};
@@ -134,11 +134,7 @@ impl Actions {
     }
 
     pub fn locate(&self, world: &xr::Space, time: xr::Time, input: &mut Input) -> xr::Result<()> {
-        let valid = xr::SpaceLocationFlags::POSITION_VALID | xr::SpaceLocationFlags::ORIENTATION_VALID;
-        let locate = |space: &xr::Space| {
-            let (place, motion) = space.relate(world, time)?;
-            xr::Result::Ok(place.location_flags.contains(valid).then(|| (pose(place.pose), velocity(motion))))
-        };
+        let locate = |space| locate(self.controls.set.instance(), space, world, time);
         for (hand, tracked) in input.hands.iter_mut().zip(&self.hands) {
             let (grip, aim) = (locate(&tracked.grip)?, locate(&tracked.aim)?);
             [hand.grip, hand.aim] = [grip, aim].map(|found| found.map(|(pose, _)| pose));
@@ -146,7 +142,7 @@ impl Actions {
             if let Some(skeleton) = &tracked.skeleton {
                 hand.joints = world
                     .locate_hand_joints(skeleton, time)?
-                    .filter(|joints| joints.iter().all(|joint| joint.location_flags.contains(valid)))
+                    .filter(|joints| joints.iter().all(|joint| is_valid(joint.location_flags)))
                     .map(|joints| joints.map(|joint| Joint { pose: pose(joint.pose), radius: joint.radius }));
             }
         }
@@ -154,10 +150,38 @@ impl Actions {
     }
 }
 
-fn velocity(motion: xr::SpaceVelocity) -> Option<Velocity> {
+fn is_valid(flags: xr::SpaceLocationFlags) -> bool {
+    flags.contains(xr::SpaceLocationFlags::POSITION_VALID | xr::SpaceLocationFlags::ORIENTATION_VALID)
+}
+
+/// A space's pose and velocity. The call is made raw: the openxr crate leaves the velocity's flags uninitialised, and the
+/// validation layer then fails it.
+#[allow(unsafe_code)]
+fn locate(
+    instance: &xr::Instance,
+    space: &xr::Space,
+    world: &xr::Space,
+    time: xr::Time,
+) -> xr::Result<Option<(Pose, Option<Velocity>)>> {
+    let mut motion = sys::SpaceVelocity {
+        ty: sys::SpaceVelocity::TYPE,
+        next: std::ptr::null_mut(),
+        velocity_flags: xr::SpaceVelocityFlags::EMPTY,
+        linear_velocity: xr::Vector3f::default(),
+        angular_velocity: xr::Vector3f::default(),
+    };
+    let mut place = sys::SpaceLocation {
+        ty: sys::SpaceLocation::TYPE,
+        next: (&raw mut motion).cast(),
+        location_flags: xr::SpaceLocationFlags::EMPTY,
+        pose: xr::Posef::IDENTITY,
+    };
+    // SAFETY: both spaces live and are of one session, and both structures are whole and outlive the call.
+    checked(unsafe { (instance.fp().locate_space)(space.as_raw(), world.as_raw(), time, &mut place) })?;
     let [linear, angular] = [motion.linear_velocity, motion.angular_velocity].map(|rate| [rate.x, rate.y, rate.z]);
     let valid = xr::SpaceVelocityFlags::LINEAR_VALID | xr::SpaceVelocityFlags::ANGULAR_VALID;
-    motion.velocity_flags.contains(valid).then_some(Velocity { linear, angular })
+    let velocity = motion.velocity_flags.contains(valid).then_some(Velocity { linear, angular });
+    Ok(is_valid(place.location_flags).then(|| (pose(place.pose), velocity)))
 }
 
 /// Suggests one profile's bindings. A runtime refuses all if one is wrong, so they are then added one by one: a mistake
