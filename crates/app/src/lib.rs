@@ -35,5 +35,5 @@ pub mod prelude {
     pub use steadyframe_kit::{Align, Font, Text};
     #[cfg(feature = "audio")]
     pub use steadyframe_kit::{Audio, Sound};
-    pub use steadyframe_kit::{Lines, Trail};
+    pub use steadyframe_kit::{Lines, Locomotion, Trail, Unwalkable};
 }

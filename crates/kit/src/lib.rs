@@ -3,6 +3,7 @@
 #[cfg(feature = "audio")]
 mod audio;
 mod lines;
+mod locomotion;
 #[cfg(any(feature = "panels", feature = "text"))]
 mod place;
 #[cfg(feature = "text")]
@@ -13,6 +14,7 @@ mod upload;
 #[cfg(feature = "audio")]
 pub use audio::{Audio, PlayedSound, SAMPLE_RATE, Sound, SoundError, Voice, VoiceId};
 pub use lines::{Line, Lines, Trail};
+pub use locomotion::{Locomotion, SnapTurn, StickTurn, StickWalk, Teleport, Unwalkable};
 #[cfg(any(feature = "panels", feature = "text"))]
 pub use place::Place;
 #[cfg(feature = "text")]

@@ -4,8 +4,10 @@
 mod errors;
 mod files;
 mod hands;
+mod input;
 mod jobs;
 mod lines;
+mod locomotion;
 mod pixels;
 mod recovery;
 mod rig;
