@@ -21,6 +21,8 @@ mod resources;
 mod running;
 #[cfg(feature = "scripts")]
 mod script;
+#[cfg(feature = "reload")]
+mod shaders;
 mod space;
 mod streaming;
 #[cfg(feature = "terminal")]
@@ -68,8 +70,8 @@ pub mod prelude {
     pub use glam::{Quat, Vec2, Vec3};
     pub use steadyframe_core::{Event, FixedStep, FrameTime, JobStep, Lifecycle, Origin, Side, Span};
     pub use steadyframe_scene::{
-        Asset, AssetFile, CameraPath, Drawable, Easing, Entity, Key, Material, Mesh, Model, Playback, Ray, Repeat,
-        Scene, Shadows, Transform, TransformTrack, Waypoint, embed,
+        AlphaMode, Asset, AssetFile, CameraPath, Drawable, Easing, Entity, Key, Material, MaterialShader, Mesh, Model,
+        Playback, Ray, Repeat, Scene, Shader, Shadows, Tint, Transform, TransformTrack, Waypoint, embed,
     };
     #[cfg(feature = "window")]
     pub use winit::{event::MouseButton, keyboard::KeyCode};

@@ -270,10 +270,10 @@ fn gpu_bytes(model: &Model) -> u64 {
         if counted.insert(mesh.id()) {
             bytes += mesh_bytes(mesh);
         }
-        for map in material.maps().into_iter().flatten().filter(|map| counted.insert(map.texture.id())) {
+        for texture in material.textures().filter(|texture| counted.insert(texture.id())) {
             // Every GPU has a block format, and none is larger than BC7.
-            let format = map.texture.best_format(u32::MAX, |format| format == PixelFormat::Bc7);
-            bytes += map.texture.byte_count_in(format, u32::MAX) as usize;
+            let format = texture.best_format(u32::MAX, |format| format == PixelFormat::Bc7);
+            bytes += texture.byte_count_in(format, u32::MAX) as usize;
         }
     }
     bytes as u64

@@ -15,6 +15,7 @@ use wgpu::util::DrawIndexedIndirectArgs;
 use crate::assets::GpuMesh;
 use crate::layouts::Layouts;
 use crate::staging::Stager;
+use crate::user_shaders::UserBinding;
 use crate::variant::Flags;
 use crate::{RenderError, make};
 
@@ -35,6 +36,7 @@ pub struct Part {
     pub order: (AssetId, AssetId),
     pub mesh: Arc<GpuMesh>,
     pub material: wgpu::BindGroup,
+    pub user: Option<Arc<UserBinding>>,
 }
 
 /// What instances must share to be one draw. Draws are made in its order.
@@ -148,7 +150,7 @@ impl Batches {
         });
         let batch = &mut self.batches[id as usize];
         // A write gives the same assets other buffers or textures.
-        if batch.part.mesh != part.mesh || batch.part.material != part.material {
+        if batch.part.mesh != part.mesh || batch.part.material != part.material || batch.part.user != part.user {
             (batch.part, self.is_sorted) = (part.clone(), false);
         }
         batch.members += 1;
@@ -258,7 +260,7 @@ impl Batches {
     }
 
     /// Draws `batches` of a list, and sets only what changes from one to the next. Without `materials`, only cut-outs
-    /// get their own.
+    /// and users' shaders get their own.
     pub fn draw(
         &self,
         pass: &mut wgpu::RenderPass<'_>,
@@ -293,9 +295,12 @@ impl Batches {
             if is_new_pipeline {
                 set_pipeline(pass, part.flags | added);
             }
-            if is_new_pipeline || materials || part.flags.contains(Flags::MASK) {
+            if is_new_pipeline || materials || part.flags.has_material_in_depth() {
                 // wgpu skips a group that is bound already.
                 pass.set_bind_group(1, &part.material, &[]);
+            }
+            if let Some(user) = &part.user {
+                pass.set_bind_group(3, &user.group, &[]);
             }
             if self.is_direct {
                 let first = list as u32 * self.list_room + first;
@@ -303,6 +308,9 @@ impl Batches {
             } else {
                 let index = list as u64 * u64::from(self.list_length) + u64::from(id);
                 pass.draw_indexed_indirect(&self.buffers.draws, index * DRAW_BYTES);
+            }
+            if let Some(user) = &part.user {
+                pass.set_bind_group(3, &user.usual_group, &[]);
             }
             last = Some(part);
         }

@@ -4,6 +4,7 @@ use wgpu::{BindingType, BufferBindingType, SamplerBindingType, ShaderStages, Tex
 
 use crate::make;
 use crate::material_flags::{NARROW_SLOTS, WIDE_SLOTS};
+use crate::user_shaders::MAX_TEXTURES;
 use crate::variant::Flags;
 
 pub const COLOR: BindingType = BindingType::Texture {
@@ -38,6 +39,8 @@ pub struct Layouts {
     wide_material: wgpu::BindGroupLayout,
     pub lighting: wgpu::BindGroupLayout,
     pub morph: wgpu::BindGroupLayout,
+    /// In place of `morph`, with a user shader's values, by its count of textures.
+    pub user: [wgpu::BindGroupLayout; MAX_TEXTURES + 1],
     pub cull: wgpu::BindGroupLayout,
     pub occluders: wgpu::BindGroupLayout,
     pub picture: wgpu::BindGroupLayout,
@@ -74,6 +77,10 @@ impl Layouts {
                 &[shadows, compare, cube, cube, FILTER, layers, read, read, layers],
             ),
             morph: make::layout(device, "morph", ShaderStages::VERTEX, &[read]),
+            user: std::array::from_fn(|textures| {
+                let given = [uniform].into_iter().chain([COLOR, FILTER].repeat(textures)).map(|kind| (drawing, kind));
+                make::layout_by_stage(device, "user shader", [(ShaderStages::VERTEX, read)].into_iter().chain(given))
+            }),
             cull: make::layout(device, "cull", compute, &[WRITTEN_BUFFER; 4]),
             occluders: make::layout(device, "occluders", compute, &[read]),
             picture: make::layout(device, "picture", drawing, &[COLOR, FILTER]),

@@ -53,6 +53,7 @@ mod setup;
 mod staging;
 mod transfer;
 mod uniforms;
+mod user_shaders;
 mod variant;
 mod worker;
 

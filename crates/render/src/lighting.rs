@@ -171,7 +171,14 @@ impl Lighting {
 
     /// With `count` cascades. Each is a cube around the head, so turning does not change it, and it moves by whole
     /// texels.
-    pub fn write_sun(uniform: &mut FrameUniform, settings: &Settings, count: u32, scene: &Scene, head: Vec3) {
+    pub fn write_sun(
+        uniform: &mut FrameUniform,
+        settings: &Settings,
+        count: u32,
+        scene: &Scene,
+        head: Vec3,
+        margin: f32,
+    ) {
         let sun = &settings.sun;
         let to_sun = sun.direction.normalize_or(Vec3::Y);
         let (across, up) = to_sun.any_orthonormal_pair();
@@ -184,7 +191,7 @@ impl Lighting {
         let bounds = (scene.instances().len() <= MOST_FITTED).then(|| scene.bounds());
         let floor = settings.shadow_floor.filter(|_| to_sun.y > 0.0);
         let bounds = bounds.map(|bounds| floor.map_or(bounds, |floor| with_shadow(bounds, to_sun, floor.height)));
-        let fitted = bounds.map(|bounds| (bounds.center(), stepped(bounds.radius())));
+        let fitted = bounds.map(|bounds| (bounds.center(), stepped(bounds.radius() + margin)));
         for cascade in 0..count as usize {
             let reach = sun.shadow_distance.max(0.01) / if cascade + 1 < count as usize { 4.0 } else { 1.0 };
             let (center, radius) = fitted.filter(|&(_, radius)| radius < reach).unwrap_or((head, reach));

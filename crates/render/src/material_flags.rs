@@ -90,7 +90,8 @@ impl Flags {
 
     /// Adds how a part with these flags lets light through.
     pub fn with_translucency(self, material: &Material) -> Self {
-        let may_vary = self.contains(Self::BLEND) && self.intersects(Self::BASE_MAP | Self::READS_COLORS);
+        let may_vary = self.contains(Self::BLEND)
+            && (self.intersects(Self::BASE_MAP | Self::READS_COLORS) || material.shader.is_some());
         let Some(glass) = material.transmission.as_ref().filter(|_| self.contains(Self::TRANSMISSION)) else {
             return self | Self::HAS_SOLID.when(may_vary);
         };
@@ -106,6 +107,7 @@ impl Flags {
             texture.has_alpha() || writes.is_some_and(|writes| writes.pixels(texture.id()).is_some())
         };
         let is_opaque = self.contains(Self::BLEND)
+            && material.shader.is_none()
             && material.base_color.w >= 1.0
             && !mesh.has_alpha()
             && !material.base_color_map.as_ref().is_some_and(has_alpha);

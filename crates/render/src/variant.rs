@@ -55,6 +55,10 @@ bitflags::bitflags! {
         const DOUBLE_SIDED = 1 << 23;
         // It has no maps, so its values are in each instance's record, and other such materials share its draw.
         const PLAIN = 1 << 41;
+        // A user's shader, whether that gets the mesh's normals, and its number.
+        const USER_SHADER = 1 << 53;
+        const USER_NORMALS = 1 << 54;
+        const PROGRAM = 0xfff << 108;
         // The optional parts of its material.
         const SPECULAR = 1 << 64;
         const VOLUME = 1 << 65;
@@ -131,8 +135,29 @@ impl Flags {
     /// What turns light into the colour that is shown.
     pub const LOOK: Self = Self::NEUTRAL.union(Self::FILMIC).union(Self::DISPLAY_P3).union(Self::BLOOM);
     const GEOMETRY: Self = Self::from_bits_retain(Self::LIT.bits() - 1).union(Self::DOUBLE_SIDED).union(Self::WIDE);
+    const USER: Self = Self::USER_SHADER.union(Self::USER_NORMALS).union(Self::PROGRAM);
     const ALPHA: Self =
         Self::BASE_MAP.union(Self::READS_UV0).union(Self::READS_UV1).union(Self::READS_COLORS).union(Self::UV_MAPPING);
+
+    /// How many users' shaders the bits of `PROGRAM` tell apart. 0 is none.
+    pub const MAX_PROGRAMS: usize = (1 << Self::PROGRAM.bits().count_ones()) - 1;
+
+    /// A part's flags under a user's shader, which may read any attribute that the mesh has.
+    pub fn with_program(self, number: u16) -> Self {
+        self | Self::from_bits_retain(u128::from(number) << Self::PROGRAM.bits().trailing_zeros())
+            | Self::USER_SHADER
+            | Self::USER_NORMALS.when(self.contains(Self::HAS_NORMALS))
+            | Self::READS_UV0.when(self.contains(Self::HAS_UV0))
+    }
+
+    pub fn program(self) -> u16 {
+        ((self & Self::PROGRAM).bits() >> Self::PROGRAM.bits().trailing_zeros()) as u16
+    }
+
+    /// Whether its material matters when only its depth is drawn.
+    pub fn has_material_in_depth(self) -> bool {
+        self.intersects(Self::MASK | Self::USER_SHADER)
+    }
 
     pub fn when(self, condition: bool) -> Self {
         if condition { self } else { Self::empty() }
@@ -168,7 +193,7 @@ impl Flags {
             | Self::DOUBLE_SIDED.when(material.double_sided && mesh.topology == Topology::Triangles)
             | Self::MASK.when(matches!(material.alpha_mode, AlphaMode::Mask { .. }))
             | Self::BLEND.when(material.alpha_mode == AlphaMode::Blend)
-            | Self::PLAIN.when(material.alpha_mode == AlphaMode::Opaque && all.is_empty());
+            | Self::PLAIN.when(material.alpha_mode == AlphaMode::Opaque && all.is_empty() && material.shader.is_none());
         flags.with_translucency(material)
     }
 
@@ -188,7 +213,7 @@ impl Flags {
 
     /// What is left of a part's flags when only its depth is drawn.
     pub fn for_depth(self) -> Self {
-        self & (Self::GEOMETRY | (Self::MASK | Self::ALPHA).when(self.contains(Self::MASK)))
+        self & (Self::GEOMETRY | (Self::MASK | Self::ALPHA | Self::USER).when(self.has_material_in_depth()))
     }
 
     pub fn casts_shadow(self) -> bool {

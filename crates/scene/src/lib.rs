@@ -6,6 +6,7 @@
 //! A [`Model`] is loaded from glTF on any thread and spawned into a scene. [`Scene::animate`] poses every
 //! [`TransformTrack`], [`CameraPath`] and [`Clip`] for the instant at which a frame is shown.
 
+mod appearance;
 mod asset;
 mod bounds;
 mod camera;
@@ -29,6 +30,7 @@ mod placing;
 mod ranges;
 mod rest_pose;
 mod scene;
+mod shader;
 mod shadows;
 mod shapes;
 mod tangents;
@@ -37,6 +39,7 @@ mod transform;
 mod variants;
 mod writes;
 
+pub use appearance::{Appearance, Tint};
 pub use asset::{Asset, AssetId, WeakAsset};
 pub use bounds::Aabb;
 pub use camera::Camera;
@@ -59,6 +62,7 @@ pub use pick::{Hit, Ray};
 #[doc(hidden)]
 pub use ranges::RangeAllocator;
 pub use scene::{Drawable, Part, Scene, SceneError};
+pub use shader::{MaterialShader, Shader, ShaderFileError, ShaderValue};
 pub use shadows::Shadows;
 pub use texture::{ColorSpace, MipLevel, PixelFormat, Texture, TextureError, TextureFileError};
 pub use transform::Transform;

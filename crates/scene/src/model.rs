@@ -1,6 +1,6 @@
 //! A tree of nodes that can be spawned any number of times.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,7 +13,10 @@ use crate::motion::pointer::AnimatedMaterials;
 use crate::rest_pose::{Extent, RestPose};
 use crate::scene::{Children, ModelRoot, Parent};
 use crate::variants::NodeVariants;
-use crate::{Aabb, Asset, Camera, Clip, Drawable, Light, MorphWeights, Part, Scene, SceneError, Skin, Transform};
+use crate::{
+    Aabb, Asset, AssetId, Camera, Clip, Drawable, Light, Material, MorphWeights, Part, Scene, SceneError, Skin,
+    Transform,
+};
 
 /// Nodes with their meshes, lights, cameras, skins and clips. Clones, and spawned copies, share all of it.
 #[derive(Clone, Debug)]
@@ -26,9 +29,13 @@ pub struct Model {
     pub(crate) variant: Option<usize>,
     /// Between the root, which is the user's to move, and the nodes.
     fit: Transform,
+    fitted_materials: FittedMaterials,
     /// Before the fit.
     rest_bounds: Aabb,
 }
+
+/// What stands in for the materials that hold a distance in the world, once the fit has scaled it.
+type FittedMaterials = Arc<BTreeMap<AssetId, Asset<Material>>>;
 
 #[derive(Debug, Default)]
 pub(crate) struct Node {
@@ -62,6 +69,7 @@ pub(crate) struct Rig {
     pub(crate) scale: f32,
     pub(crate) variants: Arc<[String]>,
     pub(crate) variant: Option<usize>,
+    pub(crate) fitted_materials: FittedMaterials,
     pub(crate) animated_materials: AnimatedMaterials,
 }
 
@@ -70,9 +78,9 @@ impl Model {
     pub(crate) fn from_nodes(nodes: Vec<Node>, origin: Vec3) -> Self {
         let pose = RestPose::new(&nodes, |node| nodes[node].rest.transform.to_affine().as_daffine3());
         let rest_bounds = pose.extent(&nodes).map_or(Aabb::EMPTY, Extent::to_aabb);
-        let (clips, warnings, variants, variant) = Default::default();
+        let (clips, warnings, variants, variant, fitted_materials) = Default::default();
         let fit = Transform::from_translation(origin);
-        Self { nodes: nodes.into(), clips, warnings, variants, variant, fit, rest_bounds }
+        Self { nodes: nodes.into(), clips, warnings, variants, variant, fit, fitted_materials, rest_bounds }
     }
 
     /// A box around the model at rest, in the space of its root. It leaves out what cannot be seen: hidden nodes, fully
@@ -81,11 +89,22 @@ impl Model {
         self.rest_bounds.transformed(&self.fit.to_affine())
     }
 
-    /// The model centred on its root and scaled so that the longest side of its box is `size`. Its lights are scaled
-    /// with it, so it stays lit as it was. A model with no extent is only centred.
+    /// The model centred on its root and scaled so that the longest side of its box is `size`. Its lights, and how
+    /// far light gets into its glass, are scaled with it, so it looks as it did. A model with no extent is only centred.
     pub fn fitted(self, size: f32) -> Self {
         let scale = Some(size / self.rest_bounds.size().max_element()).filter(|scale| scale.is_normal()).unwrap_or(1.0);
-        Self { fit: Transform::from_translation(-self.rest_bounds.center() * scale).with_scale(scale), ..self }
+        let mut fitted = BTreeMap::new();
+        for Part { material, .. } in self.parts() {
+            if material.volume.as_ref().is_some_and(|volume| volume.attenuation_distance.is_finite()) {
+                fitted.entry(material.id()).or_insert_with(|| {
+                    let mut material = Material::clone(material);
+                    material.volume.iter_mut().for_each(|volume| volume.attenuation_distance *= scale.abs());
+                    Asset::new(material)
+                });
+            }
+        }
+        let fit = Transform::from_translation(-self.rest_bounds.center() * scale).with_scale(scale);
+        Self { fit, fitted_materials: fitted.into(), ..self }
     }
 
     /// What its nodes draw, and then what they draw in its variants. A part that several nodes share can come once for each.
@@ -160,8 +179,12 @@ impl Scene {
             self.set_visible(entity, false).ok();
         }
         let (nodes, variants, variant) = (model.nodes.clone(), model.variants.clone(), model.variant);
-        let rig = Rig { nodes, entities, fit, scale, variants, variant, animated_materials: AnimatedMaterials::new() };
+        let (fitted_materials, animated_materials) = (model.fitted_materials.clone(), AnimatedMaterials::new());
+        let rig = Rig { nodes, entities, fit, scale, variants, variant, fitted_materials, animated_materials };
         self.insert(root, (rig, Player::default())).ok();
+        if !model.fitted_materials.is_empty() {
+            self.reset_drawables(root, |node| node.draws_any(variant, |id| model.fitted_materials.contains_key(&id)));
+        }
     }
 
     /// The nodes of a spawned model that have a [`Camera`], in the file's order, each with its name if it has one.

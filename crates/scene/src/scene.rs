@@ -253,7 +253,7 @@ impl Scene {
             self.flat.borrow_archetypes(&self.world, |_| true);
         }
         self.flat.changes.assets.trim(self.writes.sweep());
-        if self.flat.update(&self.world, &self.writes) {
+        if self.flat.update(&self.world, &mut self.writes) {
             self.version = unique_number();
         }
     }

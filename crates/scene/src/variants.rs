@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hecs::Entity;
 
 use crate::model::{Node, Rig};
-use crate::{Drawable, Model, Part, Scene, SceneError};
+use crate::{AssetId, Drawable, Model, Part, Scene, SceneError};
 
 /// What a node draws in each variant that changes it, in order of variant.
 pub(crate) type NodeVariants = Arc<[(usize, Drawable)]>;
@@ -68,11 +68,12 @@ impl Scene {
         rig.variant.map(|index| rig.variants[index].clone())
     }
 
-    /// Gives some of a model's nodes the drawable of its variant, with its own copies of animated materials.
+    /// Gives some of a model's nodes the drawable of its variant, with its fitted and its animated materials.
     pub(crate) fn reset_drawables(&mut self, root: Entity, is_affected: impl Fn(&Node) -> bool) {
         let Some(rig) = self.get::<Rig>(root) else { return };
         let with_own = |Part { mesh, material }: &Part| {
-            let own = rig.animated_materials.get(&material.id()).map_or(material, |animated| &animated.copy);
+            let animated = rig.animated_materials.get(&material.id()).map(|animated| &animated.copy);
+            let own = animated.or(rig.fitted_materials.get(&material.id())).unwrap_or(material);
             Part { mesh: mesh.clone(), material: own.clone() }
         };
         let nodes = rig.nodes.iter().zip(&rig.entities).filter(|(node, _)| is_affected(node));
@@ -91,6 +92,10 @@ impl Scene {
 }
 
 impl Node {
+    pub(crate) fn draws_any(&self, variant: Option<usize>, is_wanted: impl Fn(AssetId) -> bool) -> bool {
+        self.drawable_in(variant).into_iter().flat_map(Drawable::parts).any(|part| is_wanted(part.material.id()))
+    }
+
     pub(crate) fn drawable_in(&self, variant: Option<usize>) -> Option<&Drawable> {
         let changed = variant.zip(self.variants.as_deref()).and_then(|(variant, all)| {
             all.binary_search_by_key(&variant, |&(variant, _)| variant).ok().map(|at| &all[at].1)

@@ -1,9 +1,9 @@
-//! Materials, meshes and textures that are written in place: a copy-on-write layer over the shared assets.
+//! Materials, meshes, textures and shaders that are written in place: a copy-on-write layer over the shared assets.
 
 use std::collections::{HashMap, VecDeque};
 
 use crate::changes::unique_number;
-use crate::{Asset, AssetId, Changes, Material, Mesh, Scene, Texture, WeakAsset};
+use crate::{Asset, AssetId, Changes, Material, Mesh, Scene, Shader, Texture, WeakAsset};
 
 /// The writes of a texture whose rectangles are remembered. After more between two frames, all of it is uploaded.
 const REMEMBERED_RECTS: usize = 256;
@@ -88,6 +88,7 @@ pub struct Writes {
     materials: Copies<Material, Material>,
     meshes: Copies<Mesh, Mesh>,
     textures: Copies<Texture, WrittenPixels>,
+    shaders: Copies<Shader, Shader>,
 }
 
 impl Writes {
@@ -106,9 +107,15 @@ impl Writes {
         self.textures.by_id.get(&id)
     }
 
+    /// The shader, if it has been written.
+    pub fn shader(&self, id: AssetId) -> Option<&Written<Shader>> {
+        self.shaders.by_id.get(&id)
+    }
+
     /// Every written asset.
     pub fn ids(&self) -> impl Iterator<Item = AssetId> {
-        self.materials.by_id.keys().chain(self.meshes.by_id.keys()).chain(self.textures.by_id.keys()).copied()
+        let (materials, meshes) = (self.materials.by_id.keys(), self.meshes.by_id.keys());
+        materials.chain(meshes).chain(self.textures.by_id.keys()).chain(self.shaders.by_id.keys()).copied()
     }
 
     pub(crate) fn current_material<'a>(&'a self, material: &'a Asset<Material>) -> &'a Material {
@@ -126,7 +133,7 @@ impl Writes {
 
     /// Frees some of the copies whose assets are gone, and says how many copies are left.
     pub(crate) fn sweep(&mut self) -> usize {
-        self.materials.sweep() + self.meshes.sweep() + self.textures.sweep()
+        self.materials.sweep() + self.meshes.sweep() + self.textures.sweep() + self.shaders.sweep()
     }
 }
 
@@ -199,6 +206,12 @@ impl Scene {
         self.flat.changes.assets.push(mesh.id());
         self.flat.touch_users(mesh.id());
         *self.writes.meshes.revise(mesh, Mesh::default).0 = value;
+    }
+
+    /// Gives a shader other code. A renderer draws with the old until the new has compiled, and for good if it is broken.
+    pub fn write_shader(&mut self, shader: &Asset<Shader>, value: Shader) {
+        self.flat.changes.assets.push(shader.id());
+        *self.writes.shaders.revise(shader, || Shader::clone(shader)).0 = value;
     }
 
     /// Replaces all of a texture's pixels by RGBA8 ones, in tight rows from the top. The GPU makes the mip levels.

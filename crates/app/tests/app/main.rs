@@ -13,6 +13,8 @@ mod recovery;
 mod rig;
 #[cfg(feature = "scripts")]
 mod scripts;
+#[cfg(feature = "reload")]
+mod shaders;
 #[cfg(feature = "audio")]
 mod sound;
 mod streaming;

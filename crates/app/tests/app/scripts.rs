@@ -74,7 +74,7 @@ fn a_file_that_is_no_script_is_refused_by_name() {
     let entity = app.scene.spawn(());
     let write = |name, text: &str| files::write(folder.path(), name, text);
     let cases = [
-        (folder.path().join("missing.rhai"), "missing.rhai: the script cannot be read"),
+        (folder.path().join("missing.rhai"), "missing.rhai: the file cannot be read"),
         (write("empty.rhai", ""), "empty.rhai: it has no `fn update"),
         (write("cut.rhai", "\nfn update(time) {"), "cut.rhai:2: "),
         (write("deep.rhai", &"(".repeat(100_000)), "deep.rhai:1: "),

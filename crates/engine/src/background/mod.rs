@@ -1,6 +1,8 @@
 //! Work beside the frame: jobs on the loop's thread, and a small thread pool for files.
 
 mod priority;
+#[cfg(feature = "reload")]
+pub mod watch;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -29,6 +31,8 @@ pub(crate) struct Background {
     /// What scripts share, for as long as there are any.
     #[cfg(feature = "scripts")]
     pub scripts: std::rc::Weak<crate::script::Library>,
+    #[cfg(feature = "reload")]
+    pub shaders: crate::shaders::ShaderFiles,
 }
 
 type Task = Box<dyn FnOnce() + Send>;

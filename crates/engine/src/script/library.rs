@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
 use super::program::{Engine, Fault, Program};
-use super::watch::{self, Watch, Watcher};
 use crate::background::Pool;
+use crate::background::watch::{self, Watch, Watcher};
 
 pub struct Library {
     pub engine: Engine,

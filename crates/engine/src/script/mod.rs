@@ -3,7 +3,6 @@
 mod api;
 mod library;
 mod program;
-mod watch;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};

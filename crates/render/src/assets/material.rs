@@ -88,6 +88,16 @@ impl MaterialMaker {
         &self.blanks[usize::from(flags.contains(Flags::WIDE))]
     }
 
+    /// A texture and a sampler for a place that is never read.
+    pub fn filler(&self) -> (wgpu::TextureView, wgpu::Sampler) {
+        (self.fillers.map.clone(), self.fillers.sampler.clone())
+    }
+
+    pub fn sampler(&mut self, device: &wgpu::Device, sampler: Sampler) -> wgpu::Sampler {
+        let make = || device.create_sampler(&describe(sampler, self.anisotropy));
+        self.samplers.entry(sampler).or_insert_with(make).clone()
+    }
+
     /// Says whether that is a change.
     pub fn set_anisotropy(&mut self, anisotropy: u16) -> bool {
         let changes = std::mem::replace(&mut self.anisotropy, anisotropy) != anisotropy;
@@ -113,8 +123,7 @@ impl MaterialMaker {
         let revision = textures.iter().skip(WIDE_SLOTS).map(|&(_, revision)| revision).max().unwrap_or(0);
         let mut maps = Vec::new();
         for (slotted, (view, _)) in slotted(material).zip(textures) {
-            let make = || device.create_sampler(&describe(slotted.map.sampler, self.anisotropy));
-            let sampler = self.samplers.entry(slotted.map.sampler).or_insert_with(make).clone();
+            let sampler = self.sampler(device, slotted.map.sampler);
             maps.push(BoundMap { view, sampler, channel: slotted.channel });
         }
 

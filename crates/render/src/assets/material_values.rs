@@ -11,12 +11,17 @@ pub const MOST_BYTES: u64 = 1024;
 /// Stands for glTF's index of 0, which is an infinite one. It reflects all but four millionths.
 const MIRROR_IOR: f32 = 1e6;
 
-/// The shaders' `Factors`.
+/// The shaders' `Factors`. Where no map multiplies the emission, the glow is part of it, and costs a pixel nothing.
 pub fn factors(material: &Material) -> [Vec4; 3] {
+    let emissive = match material.emissive_map {
+        _ if material.unlit => material.glow,
+        Some(_) => material.emissive,
+        None => material.emissive + material.glow,
+    };
     let cutoff = if let AlphaMode::Mask { cutoff } = material.alpha_mode { cutoff } else { 0.0 };
     [
         material.base_color,
-        material.emissive.extend(cutoff),
+        emissive.extend(cutoff),
         Vec4::new(
             unit(material.metallic),
             unit(material.roughness),
@@ -29,6 +34,7 @@ pub fn factors(material: &Material) -> [Vec4; 3] {
 /// The shaders' `Material`, for its [`Flags::of_material`].
 pub fn values(material: &Material, flags: Flags) -> Vec<Vec4> {
     let mut values = factors(material).to_vec();
+    values.push(material.glow.extend(0.0));
     if flags.contains(Flags::UV_MAPPING) {
         values.extend(slotted(material).flat_map(|slotted| mapping(slotted.map)));
     }

@@ -164,7 +164,7 @@ pub struct GpuMesh {
     pub bounds: Aabb,
     buffer: wgpu::Buffer,
     sections: Sections,
-    morph: Option<(wgpu::Buffer, wgpu::BindGroup)>,
+    pub(super) morph: Option<(wgpu::Buffer, wgpu::BindGroup)>,
 }
 
 impl GpuMesh {

@@ -10,6 +10,7 @@ mod panorama;
 mod sky;
 mod texture;
 mod uploads;
+mod user;
 mod writes;
 
 use std::collections::{HashMap, VecDeque};
@@ -27,10 +28,13 @@ pub use self::mesh::{GpuMesh, vertex_attributes};
 pub use self::sky::GpuSky;
 pub use self::uploads::Progress;
 use self::uploads::Uploads;
+use self::user::UserMaterials;
 use self::writes::Writer;
+use crate::background::Background;
 use crate::layouts::Layouts;
 use crate::material_flags::slotted;
 use crate::staging::Stager;
+use crate::user_shaders::UserShaders;
 use crate::variant::Flags;
 use crate::{RenderError, make};
 
@@ -76,11 +80,14 @@ pub struct Assets {
     at_once_left: u64,
     uploads: Uploads,
     writer: Writer,
+    pub shaders: UserShaders,
+    pub user_materials: UserMaterials,
     pub no_morph: wgpu::BindGroup,
+    no_morph_offsets: wgpu::Buffer,
 }
 
 impl Assets {
-    pub fn new(device: &wgpu::Device, layouts: &Layouts, anisotropy: u16) -> Self {
+    pub fn new(device: &wgpu::Device, layouts: &Layouts, anisotropy: u16, background: Arc<Background>) -> Self {
         let nothing = make::buffer(device, "no morph targets", 0, wgpu::BufferUsages::STORAGE);
         Self {
             device: device.clone(),
@@ -98,6 +105,9 @@ impl Assets {
             uploads: Uploads::new(device, layouts),
             writer: Writer::new(device, layouts),
             no_morph: make::group(device, &layouts.morph, [nothing.as_entire_binding()]),
+            no_morph_offsets: nothing,
+            shaders: UserShaders::new(background, &device.limits()),
+            user_materials: UserMaterials::default(),
         }
     }
 
@@ -129,8 +139,7 @@ impl Assets {
 
     /// Whether all of a material's textures are on the GPU. Otherwise they are now on their way.
     pub fn has_textures(&mut self, material: &Material, writes: Option<&Writes>) -> Result<bool, RenderError> {
-        let mut maps = material.maps().into_iter().flatten();
-        maps.try_fold(true, |has_all, map| Ok(self.texture(&map.texture, writes)?.is_some() && has_all))
+        material.textures().try_fold(true, |has_all, texture| Ok(self.texture(texture, writes)?.is_some() && has_all))
     }
 
     /// The bind group of a material that has `value` now, for a part with `flags`, if it [has its
@@ -265,6 +274,7 @@ impl Assets {
 
     pub fn writes_submitted(&mut self) {
         self.writer.submitted();
+        self.user_materials.frame_number = self.user_materials.frame_number.wrapping_add(1);
     }
 
     /// Drops the copies that hold a scene's writes, before another scene is drawn.

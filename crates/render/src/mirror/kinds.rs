@@ -11,6 +11,7 @@ use super::table::Table;
 use crate::RenderError;
 use crate::assets::{Assets, factors};
 use crate::batches::Part;
+use crate::user_shaders::Choice;
 use crate::variant::Flags;
 
 /// What decides whether something can be drawn.
@@ -91,7 +92,7 @@ pub struct Kind {
 pub struct Kinds {
     kinds: Slab<Kind>,
     by_key: HashMap<(AssetId, AssetId, Posing), u32>,
-    /// The kinds that use each mesh, material and texture.
+    /// The kinds that use each mesh, material, texture and shader.
     by_asset: BTreeSet<(AssetId, u32)>,
     /// Those with something on its way, or written.
     waiting: BTreeSet<u32>,
@@ -173,6 +174,10 @@ impl Kinds {
         }
     }
 
+    pub fn wake_users(&mut self, asset: AssetId) {
+        self.waiting.extend(self.by_asset.range((asset, 0)..=(asset, u32::MAX)).map(|&(_, id)| id));
+    }
+
     pub fn wake_all(&mut self) {
         self.waiting.extend(self.kinds.iter().map(|(id, _)| id as u32));
     }
@@ -211,7 +216,10 @@ impl Kinds {
         let mut used = Vec::new();
         for Wanted { mesh, material, .. } in &wanted {
             used.extend([mesh.id(), material.id()]);
-            used.extend(scene.material(material).maps().into_iter().flatten().map(|map| map.texture.id()));
+            let material = scene.material(material);
+            used.extend(
+                material.textures().map(Asset::id).chain(material.shader.iter().map(|given| given.shader.id())),
+            );
         }
         if used != kind.assets {
             kind.assets.iter().for_each(|&asset| _ = self.by_asset.remove(&(asset, id)));
@@ -300,13 +308,29 @@ impl Kind {
         let flags = stated.unless_opaque(scene.mesh(&level.mesh), value, Some(scene.writes()));
         let mesh = sources.assets.mesh(&level.mesh, Some(scene.writes()))?;
         let material = sources.assets.material(&level.material, value, flags, Some(scene.writes()))?;
+        let (mut flags, mut user) = (flags, None);
+        if let Some(given) = &value.shader {
+            match (sources.assets.shaders.choose(given, flags, Some(scene.writes())), &mesh) {
+                (Choice::Nothing, _) => {}
+                (Choice::Waiting, _) | (_, None) => return Ok(None),
+                (Choice::Program(program), Some(mesh)) => {
+                    flags = flags.with_program(program.number);
+                    let (material, mesh) = ((&level.material, given), (level.mesh.id(), &**mesh));
+                    let Some(binding) = sources.assets.user_binding(material, program, mesh, scene.writes())? else {
+                        return Ok(None);
+                    };
+                    user = Some(binding);
+                }
+            }
+        }
         let has_pipelines = (sources.has_pipelines)(flags, material.as_ref());
         if flags != stated {
             // So that a fade from an alpha of 1 starts at once.
             (sources.has_pipelines)(stated, material.as_ref());
         }
         let order = (level.mesh.id(), level.material.id());
-        Ok(mesh.zip(material).filter(|_| has_pipelines).map(|(mesh, material)| Part { flags, order, mesh, material }))
+        let ready = mesh.zip(material).filter(|_| has_pipelines);
+        Ok(ready.map(|(mesh, material)| Part { flags, order, mesh, material, user }))
     }
 }
 

@@ -14,7 +14,7 @@ use std::collections::HashMap;
 
 use glam::Affine3A;
 use slab::Slab;
-use steadyframe_scene::{ChangeCursor, Entity, Scene};
+use steadyframe_scene::{AssetId, ChangeCursor, Entity, Scene};
 
 use self::admission::{Group, Object, Outgoing};
 use self::kinds::Kinds;
@@ -121,6 +121,11 @@ impl Mirror {
     /// Makes the next [`Mirror::follow`] ask for every asset again.
     pub fn invalidate(&mut self) {
         self.kinds.wake_all();
+    }
+
+    /// Makes the next [`Mirror::follow`] look again at all that uses a shader.
+    pub fn invalidate_shader(&mut self, shader: AssetId) {
+        self.kinds.wake_users(shader);
     }
 
     /// Reads what has changed in the scene, orders what that needs, and shows what is ready.

@@ -13,6 +13,9 @@ use crate::variant::Flags;
 const LEVELS: usize = MAX_COARSER_LEVELS + 1;
 const CASTS: u32 = 1;
 const BLENDS: u32 = 2;
+/// The high half of the traits is a user shader's margin, in steps of a centimetre and so up to 655 m.
+const MARGIN_SHIFT: u32 = 16;
+const MARGIN_STEP: f32 = 0.01;
 const HYSTERESIS: f32 = 0.9;
 
 /// With direct draws, the records whose level of detail is chosen again in one frame. It takes about 0.1 ms. Fewer
@@ -108,6 +111,8 @@ impl Mirror {
             }
             let casts = flags.casts_shadow() && kind.posing.shadows.casts;
             record.traits = if flags.is_see_through() { BLENDS } else { CASTS * u32::from(casts) };
+            let margins = levels.iter().filter_map(|level| Some(level.part.user.as_ref()?.margin));
+            record.traits |= u32::from((margins.fold(0.0, f32::max) / MARGIN_STEP).ceil() as u16) << MARGIN_SHIFT;
             (record.factors, record.morph_targets) = (id, kind.posing.morph_weights as u32);
             record.level_count = levels.len() as u16;
         }

@@ -10,6 +10,7 @@ use wgpu::naga;
 
 use super::cache::DiskCache;
 use crate::layouts::Layouts;
+use crate::user_shaders::Signature;
 use crate::variant::{DEPTH_SCALE, Flags};
 
 /// WGSL, and the name that its errors give.
@@ -34,7 +35,6 @@ pub(crate) use source;
 const MODULES: &[Source<'_>] = &[
     source!("camera.wgsl"),
     source!("material.wgsl"),
-    source!("vertex.wgsl"),
     source!("environment.wgsl"),
     source!("sheen.wgsl"),
     source!("thin_film.wgsl"),
@@ -45,11 +45,17 @@ const MODULES: &[Source<'_>] = &[
     source!("lighting.wgsl"),
     source!("glass.wgsl"),
     source!("picture.wgsl"),
+    source!("user_types.wgsl"),
 ];
+/// Those that import a user's shader, directly or not. They are composed again for each.
+const AFTER_USER: &[Source<'_>] = &[source!("user_surface.wgsl"), source!("vertex.wgsl")];
+const USER_MODULE: &str = "steadyframe::user";
 
 pub struct Compiler {
     pub device: wgpu::Device,
     pub layouts: Layouts,
+    /// That of the user's shader whose pipelines are being made.
+    pub user_signature: Signature,
     composer: Composer,
     cache: Option<DiskCache>,
     is_cache_stale: bool,
@@ -62,6 +68,7 @@ impl Compiler {
         Self {
             device: gpu.device().clone(),
             layouts,
+            user_signature: Signature::default(),
             // wgpu checks the finished module against the device's own capabilities.
             composer: Composer::default().with_capabilities(naga::valid::Capabilities::all()),
             cache: cache_folder.and_then(|folder| DiskCache::open(gpu, folder)),
@@ -72,12 +79,10 @@ impl Compiler {
 
     /// The variant of `source` in which the names of `flags` are defined. An error gives its file and line.
     pub fn compose(&mut self, source: Source<'_>, flags: Flags) -> Result<naga::Module, String> {
-        let composer = &mut self.composer;
-        for Source { path: file_path, text: source } in MODULES.iter().copied().skip(composer.module_sets.len()) {
-            let added =
-                composer.add_composable_module(ComposableModuleDescriptor { source, file_path, ..Default::default() });
-            added.map(drop).map_err(|error| error.emit_to_string(composer))?;
+        if !self.composer.contains_module(USER_MODULE) {
+            self.set_user_module(Source { path: "user.wgsl", text: &Signature::default().module("") })?;
         }
+        let composer = &mut self.composer;
         let numbers = [("DEPTH_LOCATION", flags.depth_location()), ("DEPTH_SCALE", DEPTH_SCALE)];
         let shader_defs: HashMap<_, _> = (flags.iter_names().map(|(name, _)| (name, ShaderDefValue::Bool(true))))
             .chain(numbers.map(|(name, number)| (name, ShaderDefValue::UInt(number))))
@@ -89,6 +94,19 @@ impl Compiler {
         let module =
             composer.make_naga_module(NagaModuleDescriptor { source, file_path, shader_defs, ..Default::default() });
         module.map_err(|error| error.emit_to_string(composer))
+    }
+
+    /// Makes this the module that variants with `USER_SHADER` call.
+    pub fn set_user_module(&mut self, user: Source<'_>) -> Result<(), String> {
+        let composer = &mut self.composer;
+        composer.remove_composable_module(USER_MODULE);
+        let all = MODULES.iter().chain([&user]).chain(AFTER_USER);
+        for (index, &Source { path: file_path, text: source }) in all.enumerate().skip(composer.module_sets.len()) {
+            let as_name = (index == MODULES.len()).then(|| USER_MODULE.into());
+            let module = ComposableModuleDescriptor { source, file_path, as_name, ..Default::default() };
+            composer.add_composable_module(module).map(drop).map_err(|error| error.emit_to_string(composer))?;
+        }
+        Ok(())
     }
 
     pub fn module(&mut self, source: Source<'_>, flags: Flags) -> Result<wgpu::ShaderModule, String> {

@@ -65,8 +65,11 @@ fn compile(compiler: &mut Compiler, key: Key, source: Source<'_>) -> Result<wgpu
     let Key { flags, attachments, .. } = key;
     let shades = !flags.intersects(Flags::SHADOW | Flags::PICK | Flags::DEPTH);
     let module = compiler.module(source, flags)?;
-    let Layouts { camera, lighting, morph, .. } = &compiler.layouts;
+    let Layouts { camera, lighting, morph, user, .. } = &compiler.layouts;
     let material = compiler.layouts.material_for(flags);
+    let signature = Some(&compiler.user_signature).filter(|_| flags.contains(Flags::USER_SHADER));
+    let morph = signature.map_or(morph, |signature| &user[signature.textures.len()]);
+    let cuts_out = flags.contains(Flags::MASK) || signature.is_some_and(|signature| signature.discards);
     let layout =
         compiler.layout(source.path, &[Some(camera), Some(material), shades.then_some(lighting), Some(morph)])?;
 
@@ -104,7 +107,7 @@ fn compile(compiler: &mut Compiler, key: Key, source: Source<'_>) -> Result<wgpu
         pipeline.depth_stencil = Some(wgpu::DepthStencilState { bias: SHADOW_BIAS, ..depth });
         Vec::new()
     };
-    if !targets.is_empty() || flags.contains(Flags::MASK) {
+    if !targets.is_empty() || cuts_out {
         pipeline.fragment = make::fragment(&module, "fragment", &targets);
     }
     compiler.render_pipeline(pipeline)

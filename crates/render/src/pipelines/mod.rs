@@ -7,7 +7,7 @@ mod warm_up;
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 pub use self::cache::default_folder as default_cache_folder;
 pub(crate) use self::compiler::source;
@@ -16,6 +16,7 @@ pub use self::meshes::{PICK_FORMAT, SHADOW_FORMAT};
 pub use self::warm_up::{SharedGroups, WarmUp};
 use crate::RenderError;
 use crate::background::{Background, Pending};
+use crate::user_shaders::Program;
 use crate::variant::{Attachments, Flags, Style};
 
 /// How a family of pipelines is made. Each pass keeps its own in a static.
@@ -83,6 +84,8 @@ pub struct Pipelines {
     known_parts: BTreeSet<Flags>,
     /// Whether any part that has been requested is glass that bends light.
     pub has_bending_glass: bool,
+    /// Users' shaders, by the number in a part's flags.
+    programs: HashMap<u16, Weak<Program>>,
     failure: Option<String>,
     has_waited: bool,
     background: Arc<Background>,
@@ -95,10 +98,28 @@ impl Pipelines {
             undrawn: VecDeque::new(),
             known_parts: BTreeSet::new(),
             has_bending_glass: false,
+            programs: HashMap::new(),
             failure: None,
             has_waited: false,
             background,
         }
+    }
+
+    pub fn add_program(&mut self, program: &Arc<Program>) {
+        self.programs.insert(program.number, Arc::downgrade(program));
+    }
+
+    /// Drops all that was made with a user's shader, so that another can take its number.
+    pub fn forget_program(&mut self, number: u16) {
+        self.programs.remove(&number);
+        self.entries.retain(|key, _| key.flags.program() != number);
+        self.undrawn.retain(|(key, _)| key.flags.program() != number);
+        self.known_parts.retain(|flags| flags.program() != number);
+    }
+
+    /// The user's shader that a part with these flags has.
+    pub fn program(&self, flags: Flags) -> Option<Arc<Program>> {
+        flags.contains(Flags::USER_SHADER).then(|| self.programs.get(&flags.program())?.upgrade())?
     }
 
     /// Whether it is compiled. If not, it is on its way.
@@ -123,7 +144,7 @@ impl Pipelines {
                 self.undrawn.push_back((key, material.clone()));
             }
         }
-        is_ready
+        is_ready && self.program(part).is_none_or(|program| program.failure().is_none())
     }
 
     /// Like [`Pipelines::request_part`], for every part that has been requested with its material, in any style.
@@ -166,7 +187,7 @@ impl Pipelines {
     }
 
     /// Takes up to `most` compiled pipelines that have yet to be drawn with. The caller draws with them.
-    pub fn take_undrawn(&mut self, most: usize) -> Vec<(Attachments, wgpu::RenderPipeline, wgpu::BindGroup)> {
+    pub fn take_undrawn(&mut self, most: usize) -> Vec<(Key, wgpu::RenderPipeline, wgpu::BindGroup)> {
         let mut taken = Vec::new();
         while taken.len() < most
             && let Some((key, material)) = self.undrawn.pop_front_if(|(key, _)| self.entries[key].pipeline.is_done())
@@ -174,7 +195,7 @@ impl Pipelines {
             if self.entries[&key].first_draw == FirstDraw::Queued
                 && let Some(Pipeline::Render(pipeline)) = self.get(key)
             {
-                taken.push((key.attachments, pipeline.clone(), material));
+                taken.push((key, pipeline.clone(), material));
             }
         }
         taken
@@ -196,10 +217,15 @@ impl Pipelines {
     }
 
     fn entry(&mut self, key: Key) -> &mut Entry {
+        let make = move |compiler: &mut Compiler| match key.recipe {
+            Recipe::Render(make) => make(compiler, key).map(Pipeline::Render),
+            Recipe::Compute(make) => make(compiler, key).map(Pipeline::Compute),
+        };
+        let program = self.program(key.flags);
         self.entries.entry(key).or_insert_with(|| Entry {
-            pipeline: self.background.order(move |compiler| match key.recipe {
-                Recipe::Render(make) => make(compiler, key).map(Pipeline::Render),
-                Recipe::Compute(make) => make(compiler, key).map(Pipeline::Compute),
+            pipeline: self.background.order(move |compiler| match program {
+                Some(program) => program.compile(compiler, make),
+                None => make(compiler),
             }),
             first_draw: FirstDraw::Unplanned,
         })

@@ -57,13 +57,14 @@ impl WarmUp {
             return;
         }
         let mut encoder = gpu.device().create_command_encoder(&Default::default());
-        for alike in draws.chunk_by(|a, b| a.0 == b.0) {
-            let mut pass = begin_pass(gpu.device(), &mut encoder, alike[0].0);
+        for alike in draws.chunk_by(|a, b| a.0.attachments == b.0.attachments) {
+            let mut pass = begin_pass(gpu.device(), &mut encoder, alike[0].0.attachments);
             pass.set_bind_group(0, groups.camera, &view_offset(0));
             pass.set_bind_group(2, groups.lighting, &[]);
-            pass.set_bind_group(3, groups.no_morph, &[]);
             (0..3).for_each(|slot| pass.set_vertex_buffer(slot, self.vertices.slice(..)));
-            for (_, pipeline, material) in alike {
+            for (key, pipeline, material) in alike {
+                let program = pipelines.program(key.flags);
+                pass.set_bind_group(3, program.as_ref().map_or(groups.no_morph, |program| &program.idle_group), &[]);
                 pass.set_pipeline(pipeline);
                 pass.set_bind_group(1, material, &[]);
                 pass.draw(0..3, 0..1);

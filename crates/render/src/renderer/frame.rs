@@ -17,7 +17,7 @@ use crate::regions::{FEATHER, Regions};
 use crate::setup::Setup;
 use crate::uniforms::{FRAME_BYTES, FrameUniform, LightUniform, PICK_VIEW};
 use crate::variant::Attachments;
-use crate::{AttachmentUse, Occlusion, PassContext, RenderError, camera, effects, make};
+use crate::{AttachmentUse, Occlusion, PassContext, RenderError, camera, effects, make, user_shaders};
 
 /// A frame whose commands are finished, and which waits only for its camera.
 ///
@@ -328,9 +328,14 @@ impl Renderer {
         let (mut uniform, head) = (Box::new(FrameUniform::zeroed()), camera::head(views));
         self.lighting.write_environment(&mut uniform, self.settings.sky, time.game_time);
         if route.has_shadows {
-            Lighting::write_sun(&mut uniform, &self.settings, route.setup.cascades, scene, head);
+            let margin = self.assets.user_materials.widest_margin;
+            Lighting::write_sun(&mut uniform, &self.settings, route.setup.cascades, scene, head, margin);
         }
         (uniform.background, uniform.effects) = (route.background, effects::uniform(&self.settings, route));
+        let since_last = self.shown.as_ref().map_or(Span::ZERO, |last| time.game_time - last.time.game_time);
+        uniform.time = time.game_time.wrapped(user_shaders::TIME_PERIOD).as_secs_f32();
+        uniform.previous_time = uniform.time - since_last.as_secs_f32();
+        uniform.number = self.assets.user_materials.frame_number;
         let look = self.settings.look;
         (uniform.gain, uniform.contrast, uniform.saturation) =
             (look.tint * look.exposure, look.contrast, look.saturation);

@@ -150,7 +150,7 @@ impl Renderer {
         let most_anisotropy = if is_software { 1 } else { u16::MAX };
         Self {
             settings,
-            assets: Assets::new(device, &layouts, settings.anisotropy.min(most_anisotropy)),
+            assets: Assets::new(device, &layouts, settings.anisotropy.min(most_anisotropy), background.clone()),
             pipelines: Pipelines::new(background.clone()),
             warm_up: WarmUp::new(gpu),
             mirror: Mirror::new(device, &layouts),
@@ -249,6 +249,10 @@ impl Renderer {
     pub fn load_all(&mut self, scene: &Scene, permit: &Permit) -> Result<(), RenderError> {
         self.lighting.end_fade();
         self.prepare(scene)?;
+        if self.assets.shaders.is_checking() {
+            self.background.finish();
+            self.prepare(scene)?;
+        }
         self.assets.upload(&self.gpu, None, permit);
         self.continue_preloads()?;
         self.prepare(scene)?;

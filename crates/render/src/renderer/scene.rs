@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use steadyframe_core::View;
-use steadyframe_scene::{Asset, Part, Scene, Texture};
+use steadyframe_scene::{Asset, Part, Scene, Shader, Texture};
 
 use super::Renderer;
 use crate::mirror::{Sources, Viewer};
 use crate::regions::Tangents;
+use crate::user_shaders::Choice;
 use crate::variant::Flags;
 use crate::{Draws, Progress, RenderError, camera};
 
@@ -24,15 +25,20 @@ impl Renderer {
                 let posing =
                     Flags::SKINNED.when(!mesh.joints.is_empty()) | Flags::MORPHED.when(!mesh.morph_targets.is_empty());
                 let flags = Flags::of_level(mesh, material, *material == part.material) | posing;
-                let flags = flags.unless_opaque(mesh, material, None);
+                let mut flags = flags.unless_opaque(mesh, material, None);
                 self.assets.mesh(mesh, None)?;
                 let group = self.assets.material(material, material, flags, None)?;
-                ids.extend(material.maps().into_iter().flatten().map(|map| map.texture.id()).chain([mesh.id()]));
-                if group.is_none() {
+                ids.extend(material.textures().map(Asset::id).chain([mesh.id()]));
+                let choice = material.shader.as_ref().map(|given| self.assets.shaders.choose(given, flags, None));
+                if let Some(Choice::Program(program)) = &choice {
+                    flags = flags.with_program(program.number);
+                }
+                let is_checking = matches!(choice, Some(Choice::Waiting));
+                if group.is_none() || is_checking {
                     let Part { mesh, material } = part;
                     self.preloading.insert((mesh.id(), material.id()), (mesh.downgrade(), material.downgrade()));
                 }
-                if !self.pipelines.request_part(flags, style, group.as_ref()) {
+                if is_checking || !self.pipelines.request_part(flags, style, group.as_ref()) {
                     compiling.insert(flags);
                 }
             }
@@ -48,7 +54,24 @@ impl Renderer {
         self.assets.progress_of([texture.id()])
     }
 
+    /// What is wrong with a material's shader as it was last written, with its file and line. It is logged too, once.
+    /// A shader is checked a few frames after a material that has it is first shown or preloaded.
+    pub fn shader_error(&self, shader: &Asset<Shader>) -> Option<&str> {
+        self.assets.shaders.error(shader)
+    }
+
+    /// Takes the shaders that have been checked, and frees those that nothing draws with any more.
+    fn follow_shaders(&mut self) {
+        self.assets.shaders.free_unused().into_iter().for_each(|number| self.pipelines.forget_program(number));
+        let changed = self.assets.poll_shaders();
+        if !changed.is_empty() {
+            self.assets.shaders.programs().for_each(|program| self.pipelines.add_program(program));
+        }
+        changed.into_iter().for_each(|shader| self.mirror.invalidate_shader(shader));
+    }
+
     pub(super) fn continue_preloads(&mut self) -> Result<(), RenderError> {
+        self.follow_shaders();
         let waiting = std::mem::take(&mut self.preloading).into_values();
         let parts =
             waiting.filter_map(|(mesh, material)| Some(Part { mesh: mesh.upgrade()?, material: material.upgrade()? }));
@@ -68,6 +91,7 @@ impl Renderer {
             Draws::Indirect => !self.gpu.device().features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE),
             Draws::Direct => true,
         };
+        self.follow_shaders();
         let style = self.style();
         let has_pipelines =
             &mut |flags, material: Option<&_>| self.pipelines.request_part(flags, style, material) && has_light;

@@ -96,6 +96,12 @@ struct Frame {
     texel: vec2f,
     // One eye's size in pixels, at this frame's share of them.
     picture: vec2f,
+    // Game time in seconds, for users' shaders: this frame's, and the last one's.
+    time: f32,
+    previous_time: f32,
+    // Counts the submitted frames.
+    number: u32,
+    time_padding: u32,
     environment: EnvironmentUse,
     fading_environment: EnvironmentUse,
     sky: Sky,

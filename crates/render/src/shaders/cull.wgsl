@@ -30,6 +30,8 @@ const CASCADE_LISTS = 4u;
 const PICK_LIST = 6u;
 const CASTS = 1u;
 const BLENDS = 2u;
+const MARGIN_SHIFT = 16u;
+const MARGIN_STEP = 0.01;
 // A coarser level is taken only at this share of the allowed error, so that a swaying head does not flicker between two.
 const HYSTERESIS = 0.9;
 
@@ -45,9 +47,13 @@ const DEPTH_MARGIN = 1.0005;
 fn world_box(instance: u32) -> mat4x4f {
     let record = records[instance];
     let center = record.center;
-    let extent = record.extent;
+    var extent = record.extent;
     let rows = poses[instance * 2u + frame.current_poses];
     let axes = transpose(rows);
+    if record.traits >> MARGIN_SHIFT != 0u {
+        let scale = vec3f(length(axes[0]), length(axes[1]), length(axes[2]));
+        extent += f32(record.traits >> MARGIN_SHIFT) * MARGIN_STEP / max(scale, vec3f(1e-12));
+    }
     return mat4x4f(
         vec4f(axes[0] * extent.x, 0.0),
         vec4f(axes[1] * extent.y, 0.0),

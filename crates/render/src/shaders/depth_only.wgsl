@@ -1,16 +1,34 @@
 // Draws meshes without shading them: into a shadow map, or into a pick's pixel.
 
-#import steadyframe::camera::VertexId
+#import steadyframe::camera::{VertexId, frame}
 #import steadyframe::material::{Varyings, base_color, material}
+#ifdef USER_SHADER
+#import steadyframe::brdf::Surface
+#import steadyframe::user_surface::user_surface
+#endif
 #import steadyframe::vertex::{Attributes, place_vertex}
 
 @vertex fn vertex(in: Attributes, id: VertexId) -> Varyings {
     return place_vertex(in, id);
 }
 
+fn alpha_of(in: Varyings) -> f32 {
+    let base = base_color(in);
+#ifdef USER_SHADER
+    var surface: Surface;
+    surface.base_color = base.rgb;
+    surface.alpha = base.a;
+    return user_surface(in, surface, 1.0, frame.views[0].position).alpha;
+#else
+    return base.a;
+#endif
+}
+
 fn cut_out(in: Varyings) {
+    // A user's shader may discard here.
+    let alpha = alpha_of(in);
 #ifdef MASK
-    if base_color(in).a < material.factors.cutoff {
+    if alpha < material.factors.cutoff {
         discard;
     }
 #endif

@@ -173,7 +173,7 @@ fn read_layers(in: Varyings, facing: f32, surface: ptr<function, Surface>) {
 }
 #endif
 
-// `facing` is -1 on a back face. An unlit material fills only the base colour and alpha.
+// `facing` is -1 on a back face. An unlit material fills only the base colour, alpha and its glow.
 fn read_surface(on_mesh: Varyings, facing: f32, eye: vec3f) -> Surface {
 #ifdef HEIGHT_MAP
     let in = on_relief(on_mesh, normalize(eye - on_mesh.world));
@@ -207,9 +207,14 @@ fn read_surface(on_mesh: Varyings, facing: f32, eye: vec3f) -> Surface {
     surface.emissive = factors.emissive;
 #ifdef EMISSIVE_MAP
     surface.emissive *= texel(in, #{EMISSIVE_MAP_SLOT}u).rgb;
+    surface.emissive += material.glow.rgb;
 #endif
     read_base_extensions(in, &surface);
     read_layers(in, facing, &surface);
+#else ifdef PLAIN
+    surface.emissive = factors_of(in).emissive;
+#else
+    surface.emissive = material.glow.rgb;
 #endif
     return surface;
 }

@@ -14,6 +14,7 @@ struct UvMapping {
 // `assets/material_values.rs` has the same layout. A variant that reads less reads a prefix of it.
 struct Material {
     factors: Factors,
+    glow: vec4f,
 #ifdef UV_MAPPING
     mappings: array<UvMapping, #{SLOT_COUNT}>,
 #endif
@@ -86,6 +87,13 @@ struct Varyings {
 #ifdef LIT
     @location(0) world: vec3f,
     @location(1) normal: vec3f,
+#else ifdef USER_SHADER
+    @location(0) world: vec3f,
+    @location(1) normal: vec3f,
+#endif
+#ifdef USER_SHADER
+    @location(12) local_position: vec3f,
+    @location(13) extra: vec4f,
 #endif
 #ifdef READS_TANGENTS
     @location(2) tangent: vec4f,

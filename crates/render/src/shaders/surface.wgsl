@@ -13,6 +13,9 @@
 #import steadyframe::gltf_surface::read_surface
 #import steadyframe::lighting::{in_target_primaries, incoming_light, look}
 #import steadyframe::material::{Varyings, material}
+#ifdef USER_SHADER
+#import steadyframe::user_surface::user_surface
+#endif
 #import steadyframe::vertex::{Attributes, place_vertex}
 
 struct Side {
@@ -57,6 +60,9 @@ const SOLID_BELOW = 0.01;
     in.world = world_at(in.position, view);
 #endif
     var surface = read_surface(in, facing, views[view].position);
+#ifdef USER_SHADER
+    surface = user_surface(in, surface, facing, views[view].position);
+#endif
 
     var out: Output;
     var alpha = 1.0;
@@ -110,7 +116,7 @@ const SOLID_BELOW = 0.01;
     out.color = in_target_primaries(vec4f(look(light), 1.0) * alpha);
 #endif
 #else
-    out.color = in_target_primaries(vec4f(surface.base_color, 1.0) * alpha);
+    out.color = in_target_primaries(vec4f(surface.base_color + surface.emissive, 1.0) * alpha);
 #endif
 #ifdef SOLID
     out.color.a = 1.0;

@@ -3,11 +3,17 @@
 #define_import_path steadyframe::vertex
 #import steadyframe::camera::{VertexId, deforms, frame, poses, project, records, view_of, views}
 #import steadyframe::material::Varyings
+#ifdef USER_SHADER
+#import steadyframe::user::steadyframe_vertex
+#import steadyframe::user_types::Vertex
+#endif
 
 struct Attributes {
     @location(0) instance: u32,
     @location(1) position: vec3f,
 #ifdef LIT
+    @location(2) normal: vec4f,
+#else ifdef USER_NORMALS
     @location(2) normal: vec4f,
 #endif
 #ifdef READS_TANGENTS
@@ -60,6 +66,8 @@ fn posed(in: Attributes, vertex: u32, copy: u32) -> Shape {
     var shape = Shape(in.position, vec3f(), vec4f());
 #ifdef LIT
     shape.normal = in.normal.xyz;
+#else ifdef USER_NORMALS
+    shape.normal = in.normal.xyz;
 #endif
 #ifdef READS_TANGENTS
     shape.tangent = in.tangent;
@@ -86,6 +94,30 @@ fn posed(in: Attributes, vertex: u32, copy: u32) -> Shape {
     return transformed(shape, poses[in.instance * 2u + copy]);
 }
 
+#ifdef USER_SHADER
+// Runs the user's vertex function on a posed vertex, for this frame or with the time and the values of the last one.
+fn displaced(in: Attributes, shape: Shape, is_previous: bool) -> Vertex {
+    var vertex: Vertex;
+    vertex.position = shape.position;
+    vertex.normal = vec3f(0.0, 1.0, 0.0);
+#ifdef USER_NORMALS
+    vertex.normal = normalize(shape.normal);
+#endif
+#ifdef READS_UV0
+    vertex.uv = in.first_uv;
+#endif
+    vertex.color = vec4f(1.0);
+#ifdef READS_COLORS
+    vertex.color = in.color;
+#endif
+    vertex.local_position = in.position;
+    let copy = select(frame.current_poses, frame.previous_poses, is_previous);
+    vertex.origin = vec4f(0.0, 0.0, 0.0, 1.0) * poses[in.instance * 2u + copy];
+    vertex.time = select(frame.time, frame.previous_time, is_previous);
+    return steadyframe_vertex(vertex, is_previous);
+}
+#endif
+
 fn place_vertex(in: Attributes, id: VertexId) -> Varyings {
     var out: Varyings;
     // A direct draw covers the instances that the cull left out too. They go behind the far plane.
@@ -93,7 +125,12 @@ fn place_vertex(in: Attributes, id: VertexId) -> Varyings {
         out.position = vec4f(0.0, 0.0, -1.0, 1.0);
         return out;
     }
-    let shape = posed(in, id.vertex, frame.current_poses);
+    var shape = posed(in, id.vertex, frame.current_poses);
+#ifdef USER_SHADER
+    let user = displaced(in, shape, false);
+    shape.position = user.position;
+    shape.normal = user.normal;
+#endif
     out.position = project(id, shape.position);
 #ifdef SHADOW
     // What lies between the sun and the cascade is pressed onto its near plane, and still casts.
@@ -119,9 +156,24 @@ fn place_vertex(in: Attributes, id: VertexId) -> Varyings {
     let rows = poses[in.instance * 2u + frame.current_poses];
     out.scale = pow(max(abs(dot(rows[0].xyz, cross(rows[1].xyz, rows[2].xyz))), 1e-30), 1.0 / 3.0);
 #endif
+#ifdef USER_SHADER
+    out.world = user.position;
+    out.normal = normalize(user.normal);
+    out.local_position = in.position;
+    out.extra = user.extra;
+#ifdef READS_UV0
+    out.first_uv = user.uv;
+#endif
+#ifdef READS_COLORS
+    out.color = user.color;
+#endif
+#endif
 #ifdef MOTION
-    let before = posed(in, id.vertex, frame.previous_poses).position;
-    out.previous_pixel = (views[view_of(id)].previous_pixel_from_world * vec4f(before, 1.0)).xyw;
+    var before = posed(in, id.vertex, frame.previous_poses);
+#ifdef USER_SHADER
+    before.position = displaced(in, before, true).position;
+#endif
+    out.previous_pixel = (views[view_of(id)].previous_pixel_from_world * vec4f(before.position, 1.0)).xyw;
 #endif
 #ifdef PICK
     out.instance = in.instance;

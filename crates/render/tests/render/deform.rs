@@ -48,7 +48,7 @@ pub fn baked(rig: &mut Rig) -> Picture {
 }
 
 /// A ball, modelled far out of view, with a target that swells it and one that moves it, on two joints.
-fn blob(rig: &mut Rig) -> (Entity, [Entity; 2]) {
+pub fn blob(rig: &mut Rig) -> (Entity, [Entity; 2]) {
     let mut data = (*Mesh::sphere(0.25, 24, 12)).clone();
     data.weights =
         data.normals.iter().map(|normal| Vec4::new(0.5 - normal.y / 2.0, 0.5 + normal.y / 2.0, 0.0, 0.0)).collect();

@@ -6,6 +6,7 @@
 
 mod added;
 mod anti_aliasing;
+mod appearance;
 mod changes;
 mod compressed;
 mod deform;
@@ -27,3 +28,4 @@ mod stalls;
 mod stereo;
 mod sunlight;
 mod tiled;
+mod user_shaders;

@@ -66,6 +66,11 @@ impl AssetFile {
         &self.name
     }
 
+    /// Where it is found in the file system. `None` for a file in a package or in memory.
+    pub fn path(&self) -> Option<PathBuf> {
+        Some(self.located()).filter(|file| matches!(file.place, Place::Disk)).map(|file| file.name)
+    }
+
     /// The file at a path relative to this one's folder. It is looked for only there.
     pub fn sibling(&self, relative: impl AsRef<Path>) -> Self {
         let Self { name, place } = self.located();

@@ -27,7 +27,7 @@ pub struct Instance {
     pub root: Entity,
     /// The geometry. [`Scene::mesh`](crate::Scene::mesh) gives it with any writes.
     pub mesh: Asset<Mesh>,
-    /// The surface. [`Scene::material`](crate::Scene::material) gives it with any writes.
+    /// The surface, with any [`Appearance`](crate::Appearance) applied. [`Scene::material`](crate::Scene::material) gives it with any writes.
     pub material: Asset<Material>,
     /// Its share of [`Scene::joint_matrices`](crate::Scene::joint_matrices): empty where it is not skinned, and else
     /// long enough for every joint that the mesh names.
@@ -60,7 +60,7 @@ impl Drawn {
                 part: index,
                 root: self.root,
                 mesh: part.mesh.clone(),
-                material: part.material.clone(),
+                material: self.materials.as_ref().map_or(&part.material, |all| &all[index as usize]).clone(),
                 joints: if mesh.joint_count() > 0 { joints.clone() } else { 0..0 },
                 morph_weights: weights.start..weights.end.min(weights.start + mesh.morph_targets.len()),
                 shadows: self.shadows,

@@ -14,9 +14,12 @@ use hecs::{Entity, EntityRef, World};
 use self::deformers::Deformers;
 pub use self::instances::Instance;
 use self::instances::Instances;
+use crate::appearance::{DerivedMaterials, Inherited, OwnAppearance};
 use crate::scene::{Children, Hidden, ModelRoot, Parent};
 use crate::shadows::{OwnShadows, Shadows};
-use crate::{AssetId, Changes, Drawable, Light, Mesh, MorphWeights, Part, PlacedLight, Skin, Transform, Writes};
+use crate::{
+    Asset, AssetId, Changes, Drawable, Light, Material, Mesh, MorphWeights, Part, PlacedLight, Skin, Transform, Writes,
+};
 
 /// In place of an entity's id or a slot.
 const NONE: u32 = u32::MAX;
@@ -48,6 +51,7 @@ struct Node {
     /// The root of the model that it is in.
     model: Option<Entity>,
     is_visible: bool,
+    appearance: Option<Arc<Inherited>>,
     /// It is in [`Flat::stale`].
     is_stale: bool,
     /// Its instances are made again even if they seem the same: the id is another entity's now, or a mesh was written.
@@ -63,6 +67,8 @@ struct Drawn {
     entity: Entity,
     root: Entity,
     parts: Arc<[Part]>,
+    /// Under an appearance, one for each part, in place of its own.
+    materials: Option<Arc<[Asset<Material>]>>,
     joint_count: usize,
     weight_count: usize,
     shadows: Shadows,
@@ -71,7 +77,7 @@ struct Drawn {
 impl PartialEq for Drawn {
     fn eq(&self, other: &Self) -> bool {
         let values = |drawn: &Self| (drawn.entity, drawn.root, drawn.joint_count, drawn.weight_count, drawn.shadows);
-        Arc::ptr_eq(&self.parts, &other.parts) && values(self) == values(other)
+        Arc::ptr_eq(&self.parts, &other.parts) && values(self) == values(other) && self.materials == other.materials
     }
 }
 
@@ -94,6 +100,7 @@ pub(crate) struct Flat {
     /// The entities that a walk of the hierarchy has yet to visit. It is kept so that a frame allocates nothing.
     walk: Vec<u32>,
     light_ids: BTreeSet<u32>,
+    derived: DerivedMaterials,
     pub(crate) instances: Instances,
     pub(crate) deformers: Deformers,
     pub(crate) lights: Vec<PlacedLight>,
@@ -127,7 +134,7 @@ impl Flat {
     }
 
     /// Says whether any instance was added, removed or replaced.
-    pub(crate) fn update(&mut self, world: &World, writes: &Writes) -> bool {
+    pub(crate) fn update(&mut self, world: &World, writes: &mut Writes) -> bool {
         self.changes.instances.trim(self.instances.slot_count());
         self.changes.poses.trim(self.instances.slot_count());
         self.check_borrowed_archetypes(world);
@@ -143,6 +150,7 @@ impl Flat {
                 has_changed |= self.refresh(id, world, writes);
             }
         }
+        self.derived.update(writes, &mut self.changes);
         self.check_borrowed(world);
         self.place_dirty(world);
         self.deform(world, writes);
@@ -164,6 +172,7 @@ impl Flat {
             shadows: Shadows::BOTH,
             model: None,
             is_visible: false,
+            appearance: None,
             is_stale: false,
             is_outdated: true,
             drawn: None,
@@ -185,11 +194,12 @@ impl Flat {
     }
 
     /// Reads an entity again, whose parent is up to date. Says whether its instances changed.
-    fn refresh(&mut self, id: u32, world: &World, writes: &Writes) -> bool {
+    fn refresh(&mut self, id: u32, world: &World, writes: &mut Writes) -> bool {
         let node = &mut self.nodes[id as usize];
         node.is_stale = false;
         let (entity, is_outdated) = (node.entity, std::mem::take(&mut node.is_outdated));
         let Ok(components) = world.entity(entity) else {
+            node.appearance = None;
             self.light_ids.remove(&id);
             self.placements[id as usize].has_children = false;
             return self.set_drawn(id, None, writes);
@@ -200,11 +210,19 @@ impl Flat {
         let own_shadows = components.get::<&OwnShadows>().map_or(Shadows::BOTH, |own| own.0);
         let shadows = above.map_or(own_shadows, |above| own_shadows.under(above.shadows));
         let is_visible = above.is_none_or(|above| above.is_visible) && !components.has::<Hidden>();
+        let appearance = Inherited::of(
+            entity,
+            components.get::<&OwnAppearance>().as_deref().map(|own| &own.0),
+            above.and_then(|above| above.appearance.as_ref()),
+            self.nodes[id as usize].appearance.as_ref(),
+        );
         let depth = parent.map_or(0, |parent| self.placements[parent].depth + 1);
         let parent = parent.map_or(NONE, |parent| parent as u32);
 
         let (node, placement) = (&mut self.nodes[id as usize], &mut self.placements[id as usize]);
-        let passes_on = (node.model, node.is_visible, placement.depth) != (model, is_visible, depth);
+        let passes_on = (node.model, node.is_visible, placement.depth) != (model, is_visible, depth)
+            || node.appearance.as_ref().map(Arc::as_ptr) != appearance.as_ref().map(Arc::as_ptr);
+        node.appearance.clone_from(&appearance);
         let is_replaced = is_outdated || placement.parent != parent;
         (node.model, node.is_visible, placement.depth, placement.parent) = (model, is_visible, depth, parent);
         let passes_on = passes_on | (std::mem::replace(&mut node.shadows, shadows) != shadows);
@@ -222,7 +240,11 @@ impl Flat {
         } else {
             self.light_ids.remove(&id);
         }
-        let drawn = if is_visible { Drawn::of(components, model.unwrap_or(entity), shadows, writes) } else { None };
+        let mut drawn = if is_visible { Drawn::of(components, model.unwrap_or(entity), shadows, writes) } else { None };
+        if let Some((drawn, appearance)) = drawn.as_mut().zip(appearance) {
+            let derive = |part: &Part| self.derived.get(&part.material, &appearance, writes, &mut self.changes);
+            drawn.materials = Some(drawn.parts.iter().map(derive).collect());
+        }
         (is_outdated || drawn != self.nodes[id as usize].drawn) && self.set_drawn(id, drawn, writes)
     }
 
@@ -268,7 +290,7 @@ impl Drawn {
         };
         let joint_count = if components.has::<Skin>() { most(Mesh::joint_count) } else { 0 };
         let weight_count = if components.has::<MorphWeights>() { most(|mesh| mesh.morph_targets.len()) } else { 0 };
-        Some(Self { entity: components.entity(), root, parts, joint_count, weight_count, shadows })
+        Some(Self { entity: components.entity(), root, parts, materials: None, joint_count, weight_count, shadows })
     }
 }
 

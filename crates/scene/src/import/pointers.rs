@@ -16,6 +16,7 @@ use crate::motion::pointer::{MaterialValue, Numbers, Subject, Target, light_numb
 use crate::{Asset, Camera, Material};
 
 const STRENGTH: &str = "extensions/KHR_materials_emissive_strength/emissiveStrength";
+const ATTENUATION_DISTANCE: &str = "extensions/KHR_materials_volume/attenuationDistance";
 const MAP_TRANSFORM: &str = "/extensions/KHR_texture_transform/";
 
 /// What a channel animates.
@@ -169,7 +170,12 @@ impl<'a> Pointers<'a> {
             let make = |all: &Self| (Subject::Material(material.clone(), value), rest(all));
             Some(self.target(format!("material {index} {name}"), numbers, make))
         };
-        if let Some(&(_, factor, limits)) = FACTORS.iter().find(|(known, ..)| *known == path) {
+        let is_named = |known: &str, path: &str| known == path.trim_start_matches("extensions/");
+        if path == ATTENUATION_DISTANCE {
+            let rest = value.volume.as_ref().map_or(0.0, |volume| volume.attenuation_distance.min(f32::MAX));
+            return target(path, 0..1, MaterialValue::AttenuationDistance, &|_| vec![rest]);
+        }
+        if let Some(&(_, factor, limits)) = FACTORS.iter().find(|(known, ..)| is_named(known, path)) {
             let Some(rest) = factor(&mut value).map(|rest| rest.to_vec()) else { return Some(Animated::Nothing) };
             return target(path, 0..rest.len(), MaterialValue::Factor(factor, limits), &|_| rest.clone());
         }
@@ -180,7 +186,7 @@ impl<'a> Pointers<'a> {
             return target("emission", if path == STRENGTH { 3..4 } else { 0..3 }, MaterialValue::Emission, &rest);
         }
         let (map_path, part) = path.split_once(MAP_TRANSFORM)?;
-        let &(_, map) = MAPS.iter().find(|(known, _)| *known == map_path)?;
+        let &(_, map) = MAPS.iter().find(|(known, _)| is_named(known, map_path))?;
         let numbers = match part {
             "offset" => 0..2,
             "rotation" => 2..3,

@@ -7,7 +7,7 @@ use glam::{Affine2, Vec3, Vec4};
 pub use self::extensions::{
     Anisotropy, Clearcoat, DiffuseTransmission, Height, Iridescence, Sheen, Specular, Transmission, Volume,
 };
-use crate::{Asset, Texture};
+use crate::{Asset, MaterialShader, ShaderValue, Texture};
 
 /// How a surface looks. Colours are linear. Each factor multiplies its map.
 ///
@@ -36,12 +36,16 @@ pub struct Material {
     pub emissive: Vec3,
     /// RGB.
     pub emissive_map: Option<TextureMap>,
+    /// Emitted light that no map multiplies, and that an unlit material has too. A [`Tint`](crate::Tint) adds to it.
+    pub glow: Vec3,
     /// What alpha means.
     pub alpha_mode: AlphaMode,
     /// Whether back faces are drawn, lit with the normal reversed.
     pub double_sided: bool,
     /// Whether the base colour is shown as it is, with no lighting.
     pub unlit: bool,
+    /// WGSL that changes the surface after the maps are read, or moves its vertices.
+    pub shader: Option<MaterialShader>,
     /// The index of refraction, which also sets how much a dielectric reflects. 1 or more, or 0 for a mirror.
     pub ior: f32,
     /// Changes a dielectric's reflection.
@@ -81,9 +85,11 @@ impl Default for Material {
             occlusion_strength: 1.0,
             emissive: Vec3::ZERO,
             emissive_map: None,
+            glow: Vec3::ZERO,
             alpha_mode: AlphaMode::Opaque,
             double_sided: false,
             unlit: false,
+            shader: None,
             ior: Self::DEFAULT_IOR,
             specular: None,
             transmission: None,
@@ -106,6 +112,15 @@ impl Material {
     /// The default material in a linear colour.
     pub fn colored(color: Vec3) -> Self {
         Self { base_color: color.extend(1.0), ..Self::default() }
+    }
+
+    /// The textures of its maps and of its shader. One can come more than once.
+    pub fn textures(&self) -> impl Iterator<Item = &Asset<Texture>> {
+        let given = self.shader.iter().flat_map(MaterialShader::values).filter_map(|(_, value)| match value {
+            ShaderValue::Texture(map) => Some(map),
+            ShaderValue::Numbers(_) => None,
+        });
+        self.maps().into_iter().flatten().chain(given).map(|map| &map.texture)
     }
 
     /// The maps in a fixed order: base colour, metallic-roughness, normal, occlusion and emissive; the optional parts'

@@ -42,6 +42,8 @@ pub(crate) enum Subject {
 pub(crate) enum MaterialValue {
     /// It is kept within the two limits, which a spline can overshoot.
     Factor(FactorOf, [f32; 2]),
+    /// The one distance that is in the world's units, and so follows the model's fit.
+    AttenuationDistance,
     /// The colour, and the strength.
     Emission,
     /// The offset, the rotation and the scale.
@@ -50,7 +52,8 @@ pub(crate) enum MaterialValue {
 
 /// One spawned model's copy of a material that its clips animate, so that other copies of the model are left alone.
 pub(crate) struct AnimatedMaterial {
-    original: Asset<Material>,
+    /// What the model draws while no clip animates it.
+    shared: Asset<Material>,
     pub(crate) copy: Asset<Material>,
 }
 
@@ -60,8 +63,13 @@ pub(crate) type AnimatedMaterials = BTreeMap<AssetId, AnimatedMaterial>;
 pub(crate) type Assignment = (Entity, Arc<Target>, Numbers);
 
 impl MaterialValue {
-    fn set(&self, material: &mut Material, numbers: Numbers) {
+    fn set(&self, material: &mut Material, numbers: Numbers, scale: f32) {
         match *self {
+            Self::AttenuationDistance => {
+                if let Some(volume) = &mut material.volume {
+                    volume.attenuation_distance = (numbers[0] * scale).max(f32::MIN_POSITIVE);
+                }
+            }
             Self::Factor(factor, [least, most]) => {
                 let values = factor(material).into_iter().flatten().zip(numbers);
                 values.for_each(|(value, number)| *value = number.clamp(least, most));
@@ -113,25 +121,23 @@ impl Scene {
             rig.animated_materials.entry(original.id()).or_insert_with(|| {
                 old.remove(&original.id()).unwrap_or_else(|| {
                     changed.insert(original.id());
-                    AnimatedMaterial { original: original.clone(), copy: Asset::new(Material::clone(original)) }
+                    let shared = rig.fitted_materials.get(&original.id()).unwrap_or(original);
+                    AnimatedMaterial { shared: shared.clone(), copy: Asset::new(Material::clone(shared)) }
                 })
             });
         }
         changed.extend(old.into_keys());
         if !changed.is_empty() {
             let variant = rig.variant;
-            self.reset_drawables(root, |node| {
-                let mut parts = node.drawable_in(variant).into_iter().flat_map(|drawable| drawable.parts());
-                parts.any(|part| changed.contains(&part.material.id()))
-            });
+            self.reset_drawables(root, |node| node.draws_any(variant, |id| changed.contains(&id)));
         }
     }
 
     /// Starts each of a model's animated materials from the shared one, which the user may have written.
     pub(super) fn reset_animated_materials(&mut self, root: Entity) {
         let Ok(rig) = self.world.get::<&Rig>(root) else { return };
-        for AnimatedMaterial { original, copy } in rig.animated_materials.values() {
-            let value = self.writes.current_material(original).clone();
+        for AnimatedMaterial { shared, copy } in rig.animated_materials.values() {
+            let value = self.writes.current_material(shared).clone();
             *self.writes.material_mut(copy, &mut self.flat.changes) = value;
         }
     }
@@ -163,7 +169,7 @@ impl Scene {
             }
             Subject::Material(original, value) => {
                 if let Some(animated) = rig.animated_materials.get(&original.id()) {
-                    value.set(self.writes.material_mut(&animated.copy, &mut self.flat.changes), numbers);
+                    value.set(self.writes.material_mut(&animated.copy, &mut self.flat.changes), numbers, rig.scale);
                 }
             }
         }

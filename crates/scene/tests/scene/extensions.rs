@@ -244,3 +244,28 @@ fn a_pointer_to_something_else_or_with_keys_of_another_type_is_a_warning() {
         assert_says(&gltf.load().unwrap().warnings()[0], &[words]);
     }
 }
+
+#[test]
+fn finishes_are_animated_and_glass_keeps_its_colour_in_a_fitted_model() {
+    let mut gltf = Gltf::triangle();
+    let extensions = json!({
+        "KHR_materials_transmission": {"transmissionFactor": 0},
+        "KHR_materials_volume": {"thicknessFactor": 1, "attenuationDistance": 3},
+    });
+    gltf.primitive()["material"] = gltf.push("materials", json!({"extensions": extensions})).into();
+    gltf.json["extensionsUsed"] = json!(["KHR_animation_pointer"]);
+    animate(&mut gltf, "/materials/0/extensions/KHR_materials_transmission/transmissionFactor", [0f32, 1.0]);
+    animate(&mut gltf, "/materials/0/extensions/KHR_materials_volume/attenuationDistance", [1f32, 3.0]);
+    let model = gltf.load().unwrap().fitted(2.0);
+    let (mut scene, root) = spawned(&model);
+    let values = |scene: &mut Scene| {
+        scene.animate_at(Span::from_millis(500));
+        let material = material_of(scene, root);
+        (material.transmission.unwrap().factor, material.volume.unwrap().attenuation_distance)
+    };
+    assert_eq!(values(&mut scene), (0.0, 6.0));
+    for (clip, expected) in model.clips().iter().zip([(0.5, 6.0), (0.0, 4.0)]) {
+        scene.play(root, Playback::new(clip)).unwrap();
+        assert_eq!(values(&mut scene), expected);
+    }
+}

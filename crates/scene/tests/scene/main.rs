@@ -1,6 +1,7 @@
 //! The scene's tests, in one binary.
 #![allow(clippy::unwrap_used, reason = "a helper's panic fails its test")]
 
+mod appearance;
 mod changes;
 mod clips;
 mod codecs;

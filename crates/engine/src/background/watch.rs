@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use crate::background::Pool;
+use super::Pool;
 
 /// The debounce: a file is read once it has been left alone for so long, and so not half-written. Longer, and a save is
 /// felt to lag.
 const QUIET: Duration = Duration::from_millis(100);
-/// Some 25,000 lines. A larger file is not a script, and compiling it would stop the loop for a long time.
+/// Some 25,000 lines. A larger file is neither a script nor a shader, and compiling it would stop the loop for a long time.
 const MAX_BYTES: u64 = 1 << 20;
 
 /// The file's text, or why there is none.
@@ -28,7 +28,7 @@ pub fn read(path: &Path) -> Reading {
         }
         _ => std::fs::read_to_string(path),
     });
-    let text = text.map_err(|error| format!("the script cannot be read: {error}"))?;
+    let text = text.map_err(|error| format!("the file cannot be read: {error}"))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
