@@ -36,4 +36,6 @@ pub mod prelude {
     #[cfg(feature = "audio")]
     pub use steadyframe_kit::{Audio, Sound};
     pub use steadyframe_kit::{Lines, Locomotion, Trail, Unwalkable};
+    #[cfg(feature = "panels")]
+    pub use steadyframe_kit::{Panel, Panels};
 }

@@ -43,6 +43,12 @@ impl Place {
         located.is_finite().then_some(located)
     }
 
+    /// Whether it is relative to this hand.
+    #[cfg(feature = "panels")]
+    pub(crate) fn is_on(&self, side: Side) -> bool {
+        self.parent == Parent::Hand(side)
+    }
+
     /// Whether the latch can move it.
     #[cfg(feature = "text")]
     pub(crate) fn is_attached(&self) -> bool {

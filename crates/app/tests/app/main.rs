@@ -8,6 +8,13 @@ mod input;
 mod jobs;
 mod lines;
 mod locomotion;
+#[cfg(all(feature = "openxr", feature = "panels", feature = "terminal"))]
+#[path = "../../../../testbed/monado.rs"]
+mod monado;
+#[cfg(all(feature = "openxr", feature = "panels", feature = "terminal"))]
+mod on_monado;
+#[cfg(feature = "panels")]
+mod panels;
 mod pixels;
 mod recovery;
 mod rig;

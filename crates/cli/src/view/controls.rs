@@ -20,26 +20,22 @@ pub struct Controls {
 
 impl Controls {
     pub fn show(&mut self, ui: &mut Ui, app: &mut App, viewer: &mut Viewer) {
-        egui::Panel::left("controls").exact_size(PANEL_WIDTH).resizable(false).show(ui, |ui| {
-            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                section(ui, "Pacer", true, |ui| pacer(ui, app));
-                section(ui, "Model", true, |ui| self.model(ui, app, viewer));
-                section(ui, "Added load", true, |ui| {
-                    slider(ui, &mut viewer.cpu_load, 0.0..=30.0, "CPU ms, at most");
-                    ui.add(Slider::new(&mut app.graphics.added_load, 0..=5000).logarithmic(true).text("GPU steps"));
-                });
-                section(ui, "Renderer", true, |ui| renderer(ui, &mut app.graphics));
-                section(ui, "Light", false, |ui| {
-                    let environment = &mut app.scene.environment;
-                    slider(ui, &mut environment.intensity, 0.0..=4.0, "environment");
-                    slider(ui, &mut environment.rotation, 0.0..=std::f32::consts::TAU, "its rotation");
-                    sun(ui, &mut app.graphics.sun);
-                });
-                section(ui, "Surroundings", false, |ui| surroundings(ui, &mut app.graphics));
-                section(ui, "Effects", false, |ui| effects(ui, &mut app.graphics));
-                section(ui, "Look", false, |ui| look(ui, &mut app.graphics.look));
-            });
+        section(ui, "Pacer", true, |ui| pacer(ui, app));
+        section(ui, "Model", true, |ui| self.model(ui, app, viewer));
+        section(ui, "Added load", true, |ui| {
+            slider(ui, &mut viewer.cpu_load, 0.0..=30.0, "CPU ms, at most");
+            ui.add(Slider::new(&mut app.graphics.added_load, 0..=5000).logarithmic(true).text("GPU steps"));
         });
+        section(ui, "Renderer", true, |ui| renderer(ui, &mut app.graphics));
+        section(ui, "Light", false, |ui| {
+            let environment = &mut app.scene.environment;
+            slider(ui, &mut environment.intensity, 0.0..=4.0, "environment");
+            slider(ui, &mut environment.rotation, 0.0..=std::f32::consts::TAU, "its rotation");
+            sun(ui, &mut app.graphics.sun);
+        });
+        section(ui, "Surroundings", false, |ui| surroundings(ui, &mut app.graphics));
+        section(ui, "Effects", false, |ui| effects(ui, &mut app.graphics));
+        section(ui, "Look", false, |ui| look(ui, &mut app.graphics.look));
     }
 
     fn model(&mut self, ui: &mut Ui, app: &mut App, viewer: &mut Viewer) {

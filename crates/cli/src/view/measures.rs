@@ -43,26 +43,17 @@ impl Measures {
         let first = self.history.partition_point(|(record, _)| newest - record.taken > RECENT);
         let mut recent = Tally::default();
         self.history.range(first..).for_each(|(record, _)| recent.add(record));
-        egui::Panel::right("measures").exact_size(PANEL_WIDTH).resizable(false).show(ui, |ui| {
-            egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                section(ui, "Trace", true, |ui| self.save_button(ui, app));
-                section(ui, "Last second", true, |ui| {
-                    graph::show(ui, &self.history);
-                    costs(ui, &recent);
-                });
-                section(ui, "Whole run", true, |ui| totals(ui, app));
-                section(ui, "The pacer", true, |ui| _ = ui.label(app.pacer_status().to_string()));
-                let host = app.host();
-                let [width, height] = host.size;
-                ui.weak(format!(
-                    "{}, {width}×{height}, {}",
-                    host.runtime.as_deref().unwrap_or(host.name),
-                    app.lifecycle()
-                ));
-                ui.weak(&host.adapter);
-                ui.weak("Drag to orbit, scroll to zoom. H hides the panels.");
-            });
+        section(ui, "Trace", true, |ui| self.save_button(ui, app));
+        section(ui, "Last second", true, |ui| {
+            graph::show(ui, &self.history);
+            costs(ui, &recent);
         });
+        section(ui, "Whole run", true, |ui| totals(ui, app));
+        section(ui, "The pacer", true, |ui| _ = ui.label(app.pacer_status().to_string()));
+        let host = app.host();
+        let [width, height] = host.size;
+        ui.weak(format!("{}, {width}×{height}, {}", host.runtime.as_deref().unwrap_or(host.name), app.lifecycle()));
+        ui.weak(&host.adapter);
     }
 
     fn save_button(&mut self, ui: &mut Ui, app: &App) {

@@ -6,6 +6,7 @@ mod exhibit;
 mod graph;
 mod measures;
 mod orbit;
+mod panels;
 mod summary;
 mod viewer;
 
@@ -134,7 +135,7 @@ pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<
     let (outcome, output) = (written.clone(), *output);
     summary::install(&mut app, viewer.clone(), move |summary| *outcome.borrow_mut() = print(&output, summary));
     if !args.no_ui {
-        install_panels(&mut app, viewer);
+        panels::install(&mut app, viewer, !args.show.still);
     }
     if let Some(path) = args.render.screenshot.clone() {
         let outcome = written.clone();
@@ -162,29 +163,6 @@ pub fn device_name(host: &str) -> &'static str {
         "window" => "the window",
         _ => "the GPU",
     }
-}
-
-fn install_panels(app: &mut App, viewer: Rc<RefCell<Viewer>>) {
-    let measures = Rc::new(RefCell::new(measures::Measures::default()));
-    let recorded = measures.clone();
-    app.on_record(move |app, record| {
-        if app.host().name != "headless" {
-            recorded.borrow_mut().add(record);
-        }
-        Ok(())
-    });
-    let (mut controls, mut are_shown) = (controls::Controls::default(), true);
-    app.on_ui(move |app, ui| {
-        let viewer = &mut viewer.borrow_mut();
-        if !ui.egui_wants_keyboard_input() {
-            are_shown ^= ui.input(|input| input.key_pressed(steadyframe::egui::Key::H));
-            viewer.is_touring ^= ui.input(|input| input.key_pressed(steadyframe::egui::Key::Space));
-        }
-        if are_shown {
-            controls.show(ui, app, viewer);
-            measures.borrow_mut().show(ui, app);
-        }
-    });
 }
 
 impl Args {

@@ -339,7 +339,12 @@ impl Renderer {
         let look = self.settings.look;
         (uniform.gain, uniform.contrast, uniform.saturation) =
             (look.tint * look.exposure, look.contrast, look.saturation);
-        (uniform.least_alpha, uniform.feather) = ((!target.passthrough && !target.has_underlay).into(), FEATHER);
+        uniform.least_alpha = match (target.passthrough, target.has_underlay) {
+            (true, _) => 0.0,
+            (false, true) => -1.0,
+            (false, false) => 1.0,
+        };
+        uniform.feather = FEATHER;
         (uniform.added_load, uniform.samples) = (self.settings.added_load, route.setup.style.attachments.samples);
         (uniform.eyes, uniform.regions) = (views.len() as u32, route.regions.count() as u32);
         (uniform.picks, uniform.occludes) = (route.picks.into(), route.occludes.into());

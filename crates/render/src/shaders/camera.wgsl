@@ -119,6 +119,7 @@ struct Frame {
     shadow_filter: u32,
     // The distance from which an error of one metre in a level of detail is not seen.
     detail_scale: f32,
+    // 1 for an opaque picture, 0 in passthrough, and -1 where only quad layers show through it.
     least_alpha: f32,
     taa_weight: f32,
     feather: f32,

@@ -18,7 +18,7 @@ fn mean(color: vec3f) -> f32 {
 }
 
 fn room_tint(passing: vec3f) -> vec3f {
-    return max(passing - mean(passing), vec3f()) * (ROOM_BRIGHTNESS * (1.0 - frame.least_alpha));
+    return max(passing - mean(passing), vec3f()) * (ROOM_BRIGHTNESS * f32(frame.least_alpha == 0.0));
 }
 
 fn blur_of(shading: Shading) -> f32 {
