@@ -19,7 +19,7 @@ use self::scenes::{Named, Stage};
 use crate::failure::Failure;
 use crate::model_args::{ModelArgs, model_name};
 use crate::output::Output;
-use crate::render_args::{PassMeans, RenderArgs, Switch, place_ground, render_failure};
+use crate::render_args::{PassMeans, RenderArgs, Switch, place_ground, render_failure, save_picture};
 
 /// An eye of a current headset.
 const SIZE: [u32; 2] = [2048, 1984];
@@ -148,7 +148,11 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
     let frames = args.frames.unwrap_or(if is_software { FRAMES.1 } else { FRAMES.0 });
     let permit = gpu.permit()?;
     let summary = measure(&mut renderer, &mut stage, &target, frames, args.pixels, &permit).map_err(render_failure)?;
-    args.render.save_screenshot(&mut renderer, &stage.scene, &permit)?;
+    match args.render.screenshot.as_ref().filter(|_| args.pixels == 1.0) {
+        // Drawing it again would give TAA one more frame, in which nothing moves.
+        Some(path) => save_picture(&target.read(&gpu, &permit).map_err(render_failure)?, path)?,
+        None => args.render.save_screenshot(&mut renderer, &stage.scene, &permit)?,
+    }
     output.summary(&summary, &summary)
 }
 
