@@ -1,6 +1,8 @@
 //! Materials, meshes, textures and shaders that are written in place: a copy-on-write layer over the shared assets.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
 
 use crate::changes::unique_number;
 use crate::{Asset, AssetId, Changes, Material, Mesh, Scene, Shader, Texture, WeakAsset};
@@ -139,7 +141,7 @@ impl Writes {
 
 #[derive(Debug)]
 struct Copies<Original, T> {
-    by_id: HashMap<AssetId, Written<T>>,
+    by_id: FxHashMap<AssetId, Written<T>>,
     /// In the order in which they are next checked.
     originals: VecDeque<(AssetId, WeakAsset<Original>)>,
     added: usize,
@@ -147,7 +149,7 @@ struct Copies<Original, T> {
 
 impl<Original, T> Default for Copies<Original, T> {
     fn default() -> Self {
-        Self { by_id: HashMap::new(), originals: VecDeque::new(), added: 0 }
+        Self { by_id: FxHashMap::default(), originals: VecDeque::new(), added: 0 }
     }
 }
 

@@ -13,9 +13,10 @@ mod uploads;
 mod user;
 mod writes;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use steadyframe_core::{Permit, Span};
 use steadyframe_gpu::Gpu;
 use steadyframe_scene::{Asset, AssetId, Environment, Material, Mesh, Texture, WeakAsset, Writes};
@@ -60,7 +61,7 @@ impl<T, Resident> Cached<T, Resident> {
     }
 }
 
-type Cache<T, Resident> = HashMap<AssetId, Cached<T, Resident>>;
+type Cache<T, Resident> = FxHashMap<AssetId, Cached<T, Resident>>;
 
 /// The methods that take `writes` bring the copy up to a scene's writes. Without any, whatever is there will do.
 pub struct Assets {
@@ -93,11 +94,11 @@ impl Assets {
             device: device.clone(),
             limits: device.limits(),
             layouts: layouts.clone(),
-            meshes: Cache::new(),
-            textures: Cache::new(),
-            environments: Cache::new(),
-            skies: Cache::new(),
-            materials: Cache::new(),
+            meshes: Cache::default(),
+            textures: Cache::default(),
+            environments: Cache::default(),
+            skies: Cache::default(),
+            materials: Cache::default(),
             material_maker: MaterialMaker::new(device, layouts, anisotropy),
             unswept: VecDeque::new(),
             added: 0,

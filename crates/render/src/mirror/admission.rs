@@ -1,10 +1,9 @@
 //! Decides when a change is shown. Instances that come together wait in a group until all of them can be drawn, and
 //! what they replace is drawn until then. So a model appears whole, and a replacement leaves no gap.
 
-use std::collections::HashSet;
-
 use bytemuck::Zeroable;
 use glam::Affine3A;
+use rustc_hash::FxHashSet;
 use steadyframe_scene::{Entity, Instance};
 
 use super::kinds::{Posing, Sources};
@@ -70,7 +69,7 @@ impl Mirror {
         let scene = sources.scene;
         let instance_in = |slot| scene.index_of(slot).map(|index| (index, &scene.instances()[index]));
         // Replacements come first, so that a part that is added beside them joins their group.
-        let (mut gone, mut joined) = (Vec::new(), HashSet::new());
+        let (mut gone, mut joined) = (Vec::new(), FxHashSet::default());
         for &slot in slots {
             let Some(Link { record, .. }) = self.links[slot as usize] else { continue };
             let object = &mut self.objects[record as usize];

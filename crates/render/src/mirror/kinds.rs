@@ -1,8 +1,9 @@
 //! What instances share: a mesh, a material and a way of being posed. Readiness is tracked here, once for all of them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 use steadyframe_scene::{Asset, AssetId, Entity, Instance, Material, Mesh, Scene, Shadows};
 
@@ -79,7 +80,7 @@ pub struct Kind {
     /// The records that are drawn with it.
     pub members: Vec<u32>,
     /// The groups that wait for it.
-    pub blocked: HashSet<Entity>,
+    pub blocked: FxHashSet<Entity>,
     /// The records that are drawn with it or wait for it.
     users: u32,
     /// Its entries in [`Kinds::by_asset`].
@@ -91,7 +92,7 @@ pub struct Kind {
 
 pub struct Kinds {
     kinds: Slab<Kind>,
-    by_key: HashMap<(AssetId, AssetId, Posing), u32>,
+    by_key: FxHashMap<(AssetId, AssetId, Posing), u32>,
     /// The kinds that use each mesh, material, texture and shader.
     by_asset: BTreeSet<(AssetId, u32)>,
     /// Those with something on its way, or written.
@@ -106,7 +107,7 @@ impl Kinds {
     pub fn new(device: &wgpu::Device) -> Self {
         Self {
             kinds: Slab::new(),
-            by_key: HashMap::new(),
+            by_key: FxHashMap::default(),
             by_asset: BTreeSet::new(),
             waiting: BTreeSet::new(),
             unused: Vec::new(),
@@ -124,7 +125,7 @@ impl Kinds {
                 posing,
                 levels: None,
                 members: Vec::new(),
-                blocked: HashSet::new(),
+                blocked: FxHashSet::default(),
                 users: 0,
                 assets: Vec::new(),
                 awaited: None,

@@ -10,9 +10,8 @@ mod records;
 mod see_through;
 mod table;
 
-use std::collections::HashMap;
-
 use glam::Affine3A;
+use rustc_hash::FxHashMap;
 use slab::Slab;
 use steadyframe_scene::{AssetId, ChangeCursor, Entity, Scene};
 
@@ -61,7 +60,7 @@ pub struct Mirror {
     records: Table<Record>,
     poses: Poses,
     kinds: Kinds,
-    groups: HashMap<Entity, Group>,
+    groups: FxHashMap<Entity, Group>,
     /// The groups that may have become ready.
     due: Vec<Entity>,
     outgoing: Vec<Outgoing>,
@@ -101,7 +100,7 @@ impl Mirror {
             records,
             poses,
             kinds,
-            groups: HashMap::new(),
+            groups: FxHashMap::default(),
             due: Vec::new(),
             outgoing: Vec::new(),
             flipped: Vec::new(),

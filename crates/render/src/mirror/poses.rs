@@ -1,9 +1,9 @@
 //! Transforms, joints and morph weights on the GPU, each with its value in the last frame, for motion vectors.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use glam::{Affine3A, Mat4, Vec4};
+use rustc_hash::FxHashMap;
 use steadyframe_scene::{Entity, Instance, RangeAllocator, Scene};
 
 use super::table::Table;
@@ -41,7 +41,7 @@ pub struct Poses {
     /// One for each record.
     pub transforms: Table<Row, 2>,
     pub deforms: Table<Row, 2>,
-    blocks: HashMap<BlockKey, Block>,
+    blocks: FxHashMap<BlockKey, Block>,
     allocator: RangeAllocator,
     /// Counts the times that the scene was read, so that a shared block is written once in each.
     pub round: u64,
@@ -52,7 +52,7 @@ impl Poses {
         Self {
             transforms: Table::new(device, "instances"),
             deforms: Table::new(device, "joints and morph weights"),
-            blocks: HashMap::new(),
+            blocks: FxHashMap::default(),
             allocator: RangeAllocator::default(),
             round: 0,
         }

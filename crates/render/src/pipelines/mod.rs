@@ -5,7 +5,7 @@ mod compiler;
 mod meshes;
 mod warm_up;
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
@@ -14,6 +14,8 @@ pub(crate) use self::compiler::source;
 pub use self::compiler::{Compiler, Source};
 pub use self::meshes::{PICK_FORMAT, SHADOW_FORMAT};
 pub use self::warm_up::{SharedGroups, WarmUp};
+use rustc_hash::FxHashMap;
+
 use crate::RenderError;
 use crate::background::{Background, Pending};
 use crate::user_shaders::Program;
@@ -77,7 +79,7 @@ struct Entry {
 }
 
 pub struct Pipelines {
-    entries: HashMap<Key, Entry>,
+    entries: FxHashMap<Key, Entry>,
     /// Surface pipelines that wait for their first draw, each with a material to draw.
     undrawn: VecDeque<(Key, wgpu::BindGroup)>,
     /// The flags of all parts that have been shown or preloaded.
@@ -85,7 +87,7 @@ pub struct Pipelines {
     /// Whether any part that has been requested is glass that bends light.
     pub has_bending_glass: bool,
     /// Users' shaders, by the number in a part's flags.
-    programs: HashMap<u16, Weak<Program>>,
+    programs: FxHashMap<u16, Weak<Program>>,
     failure: Option<String>,
     has_waited: bool,
     background: Arc<Background>,
@@ -94,11 +96,11 @@ pub struct Pipelines {
 impl Pipelines {
     pub fn new(background: Arc<Background>) -> Self {
         Self {
-            entries: HashMap::new(),
+            entries: FxHashMap::default(),
             undrawn: VecDeque::new(),
             known_parts: BTreeSet::new(),
             has_bending_glass: false,
-            programs: HashMap::new(),
+            programs: FxHashMap::default(),
             failure: None,
             has_waited: false,
             background,

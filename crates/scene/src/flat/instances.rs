@@ -1,10 +1,10 @@
 //! A slot map of instances: dense arrays to iterate, and stable slots from a free list to follow them by.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use glam::Affine3A;
 use hecs::Entity;
+use rustc_hash::FxHashMap;
 
 use super::{Drawn, NONE};
 use crate::{Aabb, Asset, AssetId, ChangeList, Material, Mesh, Shadows, Writes};
@@ -90,7 +90,7 @@ pub(crate) struct Instances {
     slots: Vec<Slot>,
     free: Vec<u32>,
     /// The slots that draw each mesh.
-    users: HashMap<AssetId, Vec<u32>>,
+    users: FxHashMap<AssetId, Vec<u32>>,
 }
 
 impl Instances {
