@@ -16,6 +16,8 @@ const FLAT = 0.0075;
 const MOVING_WEIGHT = 0.2;
 // How much of that blur is undone. At 0.25 it is as much as Catmull-Rom undoes. Higher lets moving edges crawl.
 const SHARPENING = 0.3;
+// Motions that differ by less than this share are taken for those of one surface. Higher blurs the edges between two.
+const ONE_SURFACE = 0.1;
 
 struct Output {
     @location(0) history: vec4f,
@@ -34,15 +36,15 @@ fn longer(a: vec2f, b: vec2f) -> vec2f {
 
 // An edge moves with whichever of its sides moves more. This needs no depth, which MSAA cannot resolve.
 fn motion_near(uv: vec2f) -> vec2f {
-    let rising = longer(
-        textureSampleLevel(motion, bilinear, uv, 0.0, vec2i(-1, 1)).xy,
-        textureSampleLevel(motion, bilinear, uv, 0.0, vec2i(1, -1)).xy,
-    );
-    let falling = longer(
-        textureSampleLevel(motion, bilinear, uv, 0.0, vec2i(-1, -1)).xy,
-        textureSampleLevel(motion, bilinear, uv, 0.0, vec2i(1, 1)).xy,
-    );
-    return longer(rising, falling);
+    let a = textureSampleLevel(motion, bilinear, uv, 0.0, vec2i(-1, 1)).xy;
+    let b = textureSampleLevel(motion, bilinear, uv, 0.0, vec2i(1, -1)).xy;
+    let c = textureSampleLevel(motion, bilinear, uv, 0.0, vec2i(-1, -1)).xy;
+    let d = textureSampleLevel(motion, bilinear, uv, 0.0, vec2i(1, 1)).xy;
+    let longest = longer(longer(a, b), longer(c, d));
+    // Within one surface the mean is the pixel's own motion, and the longest would drag the history sideways.
+    let mean = (a + b + c + d) / 4.0;
+    let apart = longest - mean;
+    return select(longest, mean, dot(apart, apart) < ONE_SURFACE * ONE_SURFACE * dot(longest, longest));
 }
 
 // The mean of the four pixels that meet at one of this pixel's corners.
