@@ -142,7 +142,9 @@ impl Setup {
             motion: is_temporal || reads.contains(Access::ReadMotion),
             depth_as_color: is_tiled && samples > 1 && target.has_depth && !reads.contains(Access::ReadDepth),
         };
+        let cascades = if lighting.contains(Flags::SUN) { settings.sun.cascades.clamp(1, 2) } else { 0 };
         let shading = (lighting - Flags::BENDS)
+            | Flags::SIMPLE_SHADOWS.when(cascades == 1 && settings.sun.filter_side() == 2)
             | Flags::of_tone_map(settings.look.tone_map)
             | Flags::BLOOM.when(settings.bloom.is_some())
             | Flags::AMBIENT_OCCLUSION.when(settings.ambient_occlusion.is_some())
@@ -157,7 +159,7 @@ impl Setup {
             is_tiled,
             is_temporal,
             reaches_target: samples == 1 || resolves_into_layers,
-            cascades: if lighting.contains(Flags::SUN) { settings.sun.cascades.clamp(1, 2) } else { 0 },
+            cascades,
             occlusion,
             has_sky: settings.sky.is_some(),
             has_grid: settings.grid.is_some(),

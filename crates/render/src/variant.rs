@@ -105,6 +105,8 @@ bitflags::bitflags! {
         const MULTIVIEW = 1 << 24;
         const MOTION = 1 << 25;
         const SUN = 1 << 26;
+        // One cascade and four taps, as by default. Branches to the others cost 3% of a frame even if none is taken.
+        const SIMPLE_SHADOWS = 1 << 63;
         const JITTERED = 1 << 27;
         const DEPTH_AS_COLOR = 1 << 28;
         const LIGHTS = 1 << 30;

@@ -20,7 +20,11 @@ fn shadow_tap(at: vec3f, cascade: u32, texels: vec2f) -> f32 {
 
 // Percentage-closer filtering: a square of bilinear comparisons, a texel apart.
 fn filtered_shadow(at: vec3f, cascade: u32) -> f32 {
+#ifdef SIMPLE_SHADOWS
+    let side = 2u;
+#else
     let side = frame.shadow_filter;
+#endif
     // The default is unrolled, so that its taps are fetched together.
     if side == 2u {
         return 0.25 * (shadow_tap(at, cascade, vec2f(-0.5, -0.5)) + shadow_tap(at, cascade, vec2f(0.5, -0.5))
@@ -48,6 +52,7 @@ fn sun_share(world: vec3f, normal: vec3f) -> f32 {
     var at = in_cascade(frame.cascades[0], world, normal);
     var finer = 0.0;
     var coarser_weight = 1.0;
+#ifndef SIMPLE_SHADOWS
     if frame.cascade_count > 1u && reach(at) > 0.38 {
         // The second cascade fades in from 0.38 to 0.48.
         coarser_weight = saturate(reach(at) * 10.0 - 3.8);
@@ -57,6 +62,7 @@ fn sun_share(world: vec3f, normal: vec3f) -> f32 {
         cascade = 1u;
         at = in_cascade(frame.cascades[1], world, normal);
     }
+#endif
     // Shadows fade out from 0.46 to the edge.
     return mix(finer, max(filtered_shadow(at, cascade), saturate(reach(at) * 25.0 - 11.5)), coarser_weight);
 }
