@@ -129,8 +129,8 @@ impl Flags {
         (self.contains(Self::HAS_SOLID) && !self.refracts_in(style)).then_some(Self::SOLID)
     }
 
-    /// The part's other draws, in order. Each is the flags that it adds. Back faces come before front faces, so that a
-    /// closed shape blends in the right order.
+    /// The part's other draws, in order. Each is the flags that it adds. Blended glass first multiplies the
+    /// picture by its hue. Back faces come before front faces, so that a closed shape blends in the right order.
     pub fn draws(self, style: Style) -> impl Iterator<Item = Self> {
         let refracts = self.refracts_in(style);
         let blends = self.is_see_through() && !refracts;

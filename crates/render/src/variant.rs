@@ -91,7 +91,7 @@ bitflags::bitflags! {
         const HAS_SOLID = 1 << 90;
         // It is glass that bends or blurs light, which blending cannot show.
         const BENDS = 1 << 91;
-        // One of the draws of a see-through part. `Flags::draws` explains them.
+        // One of the draws of a see-through part. `material_flags.rs` chooses them.
         const SOLID = 1 << 92;
         const HUE = 1 << 93;
         const REFRACTION = 1 << 94;

@@ -23,6 +23,10 @@ const LEAST_LEVELS: u32 = 3;
 /// The coarsest texel is 512 pixels wide at most. The texture's sides are multiples of that.
 const MOST_LEVELS: u32 = 10;
 
+/// The most that the copy reaches past the glass for its blur, as a share of the picture's height. Beyond that the blur
+/// repeats the edge. With more, a small piece of rough glass costs a copy of the whole picture.
+const WIDEST_MARGIN: f32 = 1.0 / 16.0;
+
 static COPY: Recipe = Recipe::Render(|compiler, key| {
     let samples = BindingType::Texture {
         sample_type: TextureSampleType::Float { filterable: false },
@@ -58,7 +62,7 @@ pub fn write_bounds(uniform: &mut BehindUniform, route: &Route, groups: &[GlassG
     (uniform.picture, uniform.last_level) = (picture, (levels - 1) as f32);
     uniform.extent = UVec2::from(behind_spec(&route.setup).size).as_vec2();
     // One pixel more for TAA's jitter.
-    let margin = blur_width(route, groups) + 1.0;
+    let margin = blur_width(route, groups).min(picture.y * WIDEST_MARGIN) + 1.0;
     let around_all = groups.iter().map(|group| group.bounds).reduce(|a, b| a.union(b));
     let boxes = around_all.into_iter().chain(groups.iter().skip(1).map(|group| group.bounds));
     for (bounds, eyes) in boxes.zip(&mut uniform.bounds) {
