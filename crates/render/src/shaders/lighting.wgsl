@@ -135,7 +135,12 @@ fn incoming_light(shading: Shading, world: vec3f, vertex_normal: vec3f, pixel: v
     if is_lit_from(shading, frame.to_sun) {
         var arriving = frame.sun_color;
 #ifndef UNSHADOWED
-        arriving *= sun_share(world, vertex_normal);
+        var sunny_side = vertex_normal;
+#ifdef DIFFUSE_TRANSMISSION
+        // Lit from behind, it would otherwise be moved into its own shadow.
+        sunny_side = faceForward(vertex_normal, -frame.to_sun, vertex_normal);
+#endif
+        arriving *= sun_share(world, sunny_side);
 #endif
         light += reflectance(shading, frame.to_sun) * arriving;
     }

@@ -99,6 +99,16 @@ fn no_lobe_makes_light_from_lights_all_around() {
 }
 
 #[test]
+fn a_leaf_glows_with_the_sun_behind_it_and_does_not_shadow_itself() {
+    let mut rig = furnace(16, 0.0);
+    (rig.set().sun.intensity, rig.set().sun.direction) = (PI / 2.0, -Vec3::Z);
+    let diffuse_transmission = Some(DiffuseTransmission { color: Vec3::Y, ..Default::default() });
+    wall(&mut rig, Material { diffuse_transmission, double_sided: true, ..Default::default() });
+    let [red, green, ..] = rig.draw().pixel(8, 8).map(linear);
+    assert!(red == 0.0 && (green - 0.48).abs() < 0.02, "{red} {green}");
+}
+
+#[test]
 fn black_velvet_has_a_blue_rim_and_no_specular_is_black() {
     let mut rig = furnace(32, 1.0);
     let material = ball(&mut rig);
