@@ -10,8 +10,8 @@
 // More looks milky in a dark room; less leaves coloured glass grey.
 const ROOM_BRIGHTNESS = 0.2;
 // Blending cannot blur, so the roughest glass shows the blurred environment for this share of what is behind it. More
-// hides what it holds; less looks polished.
-const MOST_FROST = 0.6;
+// glows in front of a dark wall; less looks polished.
+const MOST_FROST = 0.3;
 
 fn mean(color: vec3f) -> f32 {
     return (color.r + color.g + color.b) / 3.0;
