@@ -68,17 +68,17 @@ fn print(output: &Output, run: Summary) -> Result<(), Failure> {
             "The host moves a frame's time after it is posed, so objects and head are posed for different instants.",
         ),
         rarity("skips", Some(run.figures.skipped), drawn + run.figures.skipped, "refreshes were skipped")
-            .advising("Frames come too late. Lower --size or --aa, and let `steadyframe report` read a --trace."),
+            .advising("Frames are too slow. Lower --size or --aa, or run `steadyframe report` on a --trace."),
         rate(run.refreshes.passed, run.refreshes.intended, run.refreshes.skipped),
         rarity("deadline misses", run.figures.deadline_misses, drawn, "frames left the GPU after their deadline")
             .advising(
-                "The GPU ends too late, which no count of skips shows. Lower --size or --aa, or try --foveation on.",
+                "The GPU finishes too late, even if nothing is skipped. Lower --size or --aa, or try --foveation on.",
             ),
         rarity("missed frames", Some(run.figures.missed), drawn, missed).advising(
-            "Frames are late or early for their refresh. Let `steadyframe report` read a --trace to find out why.",
+            "Frames are late or early for their refresh. Run `steadyframe report` on a --trace to find out why.",
         ),
         rarity("hops", run.figures.hops, drawn, "frames hopped").advising(
-            "Frames are shown at other times than they were posed for. Let `steadyframe report` read a --trace.",
+            "Frames are shown at other times than they were posed for. Run `steadyframe report` on a --trace.",
         ),
     ];
     let verdict = match checks.iter().any(|check| check.verdict == Verdict::Fail) {

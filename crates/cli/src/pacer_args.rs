@@ -5,26 +5,26 @@ use steadyframe_core::{LatchWait, PacerSettings, Pacing, Prefer};
 #[derive(Clone, Copy, Debug, clap::Args)]
 #[command(next_help_heading = "Pacer")]
 pub struct PacerArgs {
-    /// When to read the head and submit
+    /// When to read the head pose and submit the frame
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     wait: Wait,
-    /// How many refreshes a frame gets
+    /// The frame rate, relative to the display's refresh rate
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     pacing: Rate,
-    /// The least share of the pixels, from 0.05 to 1; 1 fixes the resolution [default: 0.5]
+    /// The lowest dynamic resolution as a share of the pixels, from 0.05 to 1; 1 fixes the resolution [default: 0.5]
     #[arg(long, value_name = "SHARE", value_parser = |text: &str| number_within(text, 0.05, 1.0))]
     pub min_pixels: Option<f32>,
-    /// The most frames a second
+    /// Cap the frame rate
     #[arg(long, value_name = "N", value_parser = |text: &str| number_within(text, 1.0, 1000.0))]
     max_fps: Option<f32>,
-    /// What to keep when the load is too uneven for both
+    /// Whether smoothness or low latency wins when the load is uneven
     #[arg(long, value_enum, default_value = "smoothness", ignore_case = true)]
     prefer: Preference,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Preference {
-    /// Add latency while spikes or swings recur, so that they miss no frame
+    /// Add latency while load spikes recur, so that they cause no missed frames
     #[value(alias = "smooth")]
     Smoothness,
     /// Keep a margin for ordinary noise only
@@ -35,7 +35,7 @@ enum Preference {
 enum Wait {
     /// As late as is safe for the refresh that the pacer chooses
     Auto,
-    /// At the host's input time, posed for the host's own prediction
+    /// At the time that the host advises, posed for the host's own prediction
     Always,
     /// As soon as the frame is encoded
     Never,
@@ -43,11 +43,11 @@ enum Wait {
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Rate {
-    /// One, or up to four when fewer pixels are not enough
+    /// The full rate, or down to a quarter of it when a lower resolution is not enough
     Auto,
-    /// One
+    /// Always the full rate
     Full,
-    /// Two
+    /// Always half rate
     Half,
 }
 

@@ -24,22 +24,22 @@ pub struct RenderArgs {
     /// The size of an eye in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     pub size: Option<[u32; 2]>,
-    /// How edges are smoothed [default: msaa]
+    /// The anti-aliasing method [default: msaa]
     #[arg(long, value_enum)]
     aa: Option<Aa>,
-    /// MSAA's samples in a pixel; the GPU's highest count up to this is used [default: 4]
+    /// MSAA samples per pixel; the GPU's highest count up to this is used [default: 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=16))]
     samples: Option<u32>,
-    /// The sun, which casts shadows; 3 is about as bright as the built-in environment [default: 0]
+    /// The intensity of the sun, which casts shadows; 3 is about as bright as the built-in environment [default: 0]
     #[arg(long, value_name = "INTENSITY", value_parser = parse_intensity, allow_negative_numbers = true)]
     sun: Option<f32>,
     /// The sun's shadow cascades [default: 1]
     #[arg(long, value_name = "1|2", value_parser = clap::value_parser!(u32).range(1..=2))]
     cascades: Option<u32>,
-    /// Half the resolution, each way, beyond 20° of each eye's axis [default: off]
+    /// Fixed foveation: half the width and height beyond 20° of each eye's axis [default: off]
     #[arg(long, value_enum)]
     foveation: Option<Switch>,
-    /// Leave out objects that others hide [default: auto]
+    /// Occlusion culling: skip objects that others hide [default: auto]
     #[arg(long, value_enum)]
     occlusion: Option<Cull>,
     /// Draw small meshes with fewer triangles, or all in full [default: auto, but full in bench's built-in scenes]
@@ -48,7 +48,7 @@ pub struct RenderArgs {
     /// The kind of draw call; auto takes direct ones where indirect ones fail [default: auto]
     #[arg(long, value_enum)]
     draws: Option<DrawKind>,
-    /// Whether thick or rough glass bends and blurs; auto blends it on a tiled GPU [default: auto]
+    /// Whether thick or rough glass refracts and blurs; auto blends it on a tiled GPU [default: auto]
     #[arg(long, value_enum)]
     glass: Option<GlassKind>,
     /// Draw both eyes in one pass where the driver can [default: on]
@@ -69,7 +69,7 @@ pub struct RenderArgs {
     /// Draw a ground grid under the model [default: off]
     #[arg(long, value_enum)]
     grid: Option<Switch>,
-    /// Catch the sun's shadows on a clear floor under the model [default: off]
+    /// Catch the sun's shadows on an invisible floor under the model [default: off]
     #[arg(long, value_enum)]
     shadow_floor: Option<Switch>,
     /// Draw an HDR picture, with a glow around what is too bright to show [default: off]

@@ -12,7 +12,7 @@ use crate::output::Output;
 pub struct Args {
     /// A trace, or any CSV file with a predicted_ns column
     file: PathBuf,
-    /// Write each row again, with what the clock now makes of it
+    /// Write each row again, with the clock's results recomputed
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
 }

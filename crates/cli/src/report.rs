@@ -13,12 +13,12 @@ use crate::output::Output;
 pub struct Args {
     /// A trace, Monado's metrics, or a log from PresentMon, FrameView, OCAT, CapFrameX, MangoHud or XRFrameTools
     file: PathBuf,
-    /// Another, to compare with the first
+    /// A second file, to compare with the first
     second: Option<PathBuf>,
     /// Take a trace's shown times from Monado's metrics of the same run. With two traces, give it twice
     #[arg(long, value_name = "METRICS")]
     monado: Vec<PathBuf>,
-    /// Write a page with the verdicts, plots and a replay, which works offline
+    /// Write an offline HTML page with the verdicts, plots and a replay
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     /// Write a timeline for Perfetto
@@ -27,16 +27,17 @@ pub struct Args {
     /// Write a CSV row for each row read, with its animation error
     #[arg(long, value_name = "FILE", conflicts_with = "second")]
     frames: Option<PathBuf>,
-    /// Exit with 1 if there are more hops than this, apart from those of dwm.exe. Of two files, the second counts
+    /// Exit with 1 if there are more hops (jumps of over 1 ms in animation time) than this, not counting dwm.exe's.
+    /// With two files, the second is checked
     #[arg(long, value_name = "N")]
     max_hops: Option<u64>,
-    /// Of a capture, read only the process with this name or id
+    /// In a capture, read only the process with this name or id
     #[arg(long, value_name = "NAME")]
     process: Option<String>,
-    /// The speed of an object for which errors are given in millimetres and degrees, in m/s
+    /// The object speed in m/s that is used to convert errors to millimetres and degrees
     #[arg(long, default_value_t = Motion::default().speed, value_parser = positive)]
     speed: f64,
-    /// Its distance, in metres
+    /// That object's distance, in metres
     #[arg(long, default_value_t = Motion::default().distance, value_parser = positive)]
     distance: f64,
 }
@@ -90,7 +91,7 @@ fn check_hops(report: &Report, limit: u64) -> Result<(), Failure> {
     let file = &report.file;
     match report.app_hops {
         Some(hops) if hops <= limit => Ok(()),
-        Some(hops) => Err(Failure::Limit(anyhow!("{file}: its hops, {hops}, are more than --max-hops {limit}"))),
+        Some(hops) => Err(Failure::Limit(anyhow!("{file}: its hop count, {hops}, is more than --max-hops {limit}"))),
         None => Err(Failure::Input(anyhow!(
             "{file}: --max-hops cannot be checked, since the file does not say when frames were shown. \
              Record on a host that does, or test \"missed\" or \"skipped\" in the output of --json"

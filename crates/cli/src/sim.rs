@@ -22,10 +22,10 @@ pub struct Args {
     /// A scenario file, the name of a built-in one, or a trace or capture whose frames are the load
     #[arg(long_help = format!("A scenario file, a trace or capture whose frames are the load, or a built-in one: {}", built_in_names()))]
     scenario: PathBuf,
-    /// The policy, or several with commas between them [default: steady; all four for a trace or capture]
+    /// The pacing policy, or a comma-separated list [default: steady; all four for a trace or capture]
     #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = policy_parser())]
     policy: Vec<PolicyName>,
-    /// Set all four policies side by side
+    /// Compare all four policies side by side
     #[arg(long, conflicts_with = "policy")]
     compare: bool,
     /// Use this seed, not the scenario's
@@ -40,7 +40,7 @@ pub struct Args {
     /// Use this refresh rate, not the scenario's or the recording's
     #[arg(long, value_name = "N")]
     hz: Option<f64>,
-    /// Of a capture, take the load from the process with this name or id
+    /// In a capture, take the load from the process with this name or id
     #[arg(long, value_name = "NAME")]
     process: Option<String>,
     #[command(flatten)]

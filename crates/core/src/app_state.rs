@@ -54,7 +54,7 @@ impl AppState {
         // The frame that holds a permit asks for the lifecycle on its way to the end, so the lock has to be free.
         let is_drained = gate.wait_drained(Some(DRAIN_PATIENCE));
         if !is_drained {
-            tracing::warn!("a GPU permit is held into the background, where Metal refuses work: hold permits briefly");
+            tracing::warn!("a GPU permit is still held in the background, where Metal refuses work: drop it sooner");
         }
         schedule();
         is_drained

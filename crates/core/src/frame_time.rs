@@ -25,7 +25,7 @@ impl TimeSource {
     }
 }
 
-/// When a frame will be shown. Pose everything for this, never for the clock on the wall.
+/// When a frame will be shown. Pose everything for this, never for wall-clock time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FrameTime {
     /// The instant that objects and head are posed for, on the host's timeline. It does not go back, short of a
@@ -37,7 +37,7 @@ pub struct FrameTime {
     pub game_time: Span,
     /// One refresh of the display, as far as it is known.
     pub period: Span,
-    /// The refreshes lost since the frame before, beyond the cadence.
+    /// The refreshes lost since the frame before, beyond the cadence (the intended refreshes per frame).
     pub skipped: u32,
     /// The count of frames taken, from 1.
     pub index: u64,

@@ -10,8 +10,8 @@ use crate::sync::{Arc, Condvar, Mutex, MutexGuard, ThreadId, current_thread};
 
 /// Hands out [`Permit`]s while the system allows GPU work.
 ///
-/// A close refuses new permits at once and completes when those that are out have come back, so no check can race a
-/// submit. Clones share one gate, and compare equal.
+/// Closing it refuses new permits at once, and completes when all existing ones are dropped, so a submit cannot race a
+/// pause. Clones share one gate, and compare equal.
 #[derive(Clone, Debug)]
 pub struct Gate(Arc<Shared>);
 
@@ -70,7 +70,7 @@ impl PartialEq for Gate {
 impl Eq for Gate {}
 
 impl Gate {
-    /// An open gate that guards nothing yet. For a permit that opens a GPU's queue, ask the loop's gate or the GPU.
+    /// An open gate that guards nothing yet. For a permit to use a GPU's queue, ask the loop's gate or the GPU.
     pub fn new() -> Self {
         Self(Arc::new(Shared { state: Mutex::new(State::default()), changed: Condvar::new() }))
     }
@@ -87,7 +87,7 @@ impl Gate {
         if matches!(answer, Err(Refused::Closed)) && !state.deferred.contains(&source) {
             state.deferred.push(source);
             drop(state);
-            tracing::info!("deferred until GPU work may go on: {source}");
+            tracing::info!("deferred until GPU work is allowed: {source}");
         }
         answer
     }
@@ -128,7 +128,7 @@ impl Gate {
         self.change(|state| state.is_forbidden = !lifecycle.allows_gpu_work());
     }
 
-    /// Whether the gate is not open and every permit is back: nothing more will be submitted.
+    /// Whether the gate is not open and every permit has been dropped: nothing more will be submitted.
     #[must_use]
     pub fn is_drained(&self) -> bool {
         self.state().is_drained()

@@ -25,7 +25,7 @@ pub trait Host {
     /// The state now. It is asked before each take and between a frame's stages, so it must be cheap.
     fn status(&mut self) -> Result<Status, HostError>;
 
-    /// Hears [`Policy::held_cadence`](crate::Policy::held_cadence) before each take, for a platform that can be told it.
+    /// Receives [`Policy::held_cadence`](crate::Policy::held_cadence) before each take, for a platform that can use it.
     fn hold_cadence(&mut self, _cadence: u32) {}
 
     /// Takes frame number `frame`. It blocks only where the runtime owns the wait.
@@ -42,10 +42,10 @@ pub trait Host {
     /// The eyes as they are now expected to be at `instant`, or `None` without tracking.
     fn views(&mut self, instant: Instant) -> Result<Option<Views>, HostError>;
 
-    /// Hears that the wait before the latch is over, and that the head is about to be read for the last time.
+    /// Called when the wait before the latch is over, and the head pose is about to be read for the last time.
     fn latching(&mut self) {}
 
-    /// Hears that the open frame's work is on the GPU. The pacer may let time pass between this and [`end`](Host::end).
+    /// Called when the open frame's work is on the GPU. The pacer may let time pass between this and [`end`](Host::end).
     fn submitted(&mut self, _drawn: Drawn<'_>) {}
 
     /// Ends the open frame, at whatever stage it is, by the platform's rules. After an error it counts as cancelled.
@@ -82,7 +82,7 @@ pub trait Host {
         None
     }
 
-    /// The next drawn frame whose fate is known, oldest first.
+    /// The next drawn frame that is known to have been shown or dropped, oldest first.
     fn next_shown(&mut self) -> Option<Shown> {
         None
     }
@@ -92,7 +92,7 @@ pub trait Host {
         None
     }
 
-    /// Hears that the GPU has finished a frame.
+    /// Called when the GPU has finished a frame.
     fn gpu_finished(&mut self, _report: &GpuReport) {}
 
     /// Gives the host the loop's gate, which is closed. A host with a GPU attaches it to that. One that hears on another
@@ -180,7 +180,7 @@ impl Status {
     }
 }
 
-/// The answer to a take.
+/// The result of asking a host for a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Take {
     /// A frame is open.
@@ -256,11 +256,11 @@ pub struct Drawn<'a> {
 pub struct Ended {
     /// The platform had cancelled it.
     pub cancelled: bool,
-    /// The platform's last word on when it will be shown.
+    /// The platform's final prediction of when it will be shown.
     pub final_predicted: Option<Instant>,
 }
 
-/// The fate of a drawn frame.
+/// Whether and when a drawn frame was shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shown {
     /// The number that it was taken under.
@@ -269,7 +269,7 @@ pub struct Shown {
     pub at: Option<Instant>,
 }
 
-/// Something that the app hears of once.
+/// An event that the app receives once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
     /// The lifecycle has changed. The loop makes this one; hosts do not.

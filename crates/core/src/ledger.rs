@@ -1,10 +1,10 @@
-//! The account of frames taken and ended.
+//! Counts of the frames taken and ended.
 
 use std::fmt;
 
 use crate::Outcome;
 
-/// Counts what became of every frame. The typed frame prevents leaks; this shows that it has.
+/// Counts frames by outcome. The typed frame prevents leaks; this shows that it has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Ledger {
     /// Taken from the host.
@@ -25,7 +25,7 @@ impl Ledger {
         self.taken == self.drawn + self.undrawn + self.cancelled
     }
 
-    /// Books the end of a frame.
+    /// Counts the end of a frame.
     pub const fn close(&mut self, outcome: Outcome) {
         match outcome {
             Outcome::Drawn => self.drawn += 1,

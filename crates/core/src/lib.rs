@@ -1,11 +1,14 @@
 //! The frame clock, pacer, gate and loop that pose every frame for the instant at which it is shown.
 //!
-//! Two types come first. A [`FrameLoop`] takes frames from a [`Host`] and paces them. Each [`Frame`] has a
-//! [`FrameTime`]: pose everything for that, and motion is as even as the display. The loop promises that
+//! Start with [`FrameLoop`], which takes frames from a [`Host`] (a platform's backend) and paces them. Each [`Frame`]
+//! has a [`FrameTime`]: pose everything for that, and motion is as even as the display. The loop promises that
 //!
-//! - objects and head are posed for one instant, and the [`Pacer`] works to make that instant come true;
+//! - objects and head are posed for one instant, and the [`Pacer`] schedules the frame to be shown at that instant;
 //! - every frame that is taken is ended, even when you return early or panic;
-//! - a [`Permit`] is held whenever the GPU may be used, and there is none when it may not.
+//! - GPU work needs a [`Permit`], and the [`Gate`] gives none while the system forbids that work.
+//!
+//! The *latch* reads the head pose as late as possible before the submit. The *cadence* is the intended number of
+//! refreshes per frame, and the *landing* is how many refreshes after the host's prediction a frame is posed for.
 //!
 //! No type of wgpu, winit, openxr or a maths crate appears here, so any renderer fits.
 //!

@@ -34,7 +34,7 @@ pub(crate) fn generator(seed: u64, stream: Stream) -> Pcg64Mcg {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
     /// A take landed on the slot of a frame that was neither ended nor cancelled.
-    #[error("abort at {:.3}: take {take} landed on a frame that was never ended", *.at - Instant::ZERO)]
+    #[error("abort at {:.3}: take {take} reused the slot of a frame that was never ended", *.at - Instant::ZERO)]
     Abort {
         /// When.
         at: Instant,

@@ -1,6 +1,6 @@
-//! A simulated compositor on a virtual clock. It drives the loop that ships, and you can test yours on it.
+//! A simulated compositor on a virtual clock. It runs Steadyframe's real frame loop, and you can test yours on it.
 //!
-//! It is a model, and so is every figure from it. The same [`Scenario`] and seed give the same trace.
+//! Its figures come from a model, not a headset. The same [`Scenario`] and seed give the same trace.
 //!
 //! ```
 //! use steadyframe_sim::{PolicyName, Scenario};
@@ -11,8 +11,8 @@
 //! # Ok::<(), steadyframe_sim::ScenarioError>(())
 //! ```
 //!
-//! For your own loop on a [`FrameLoop`](steadyframe_core::FrameLoop), take [`SimHost`]. For a loop that makes the
-//! platform's calls itself, take [`Device`].
+//! For your own loop on a [`FrameLoop`](steadyframe_core::FrameLoop), use [`SimHost`]. For a loop that makes the
+//! platform's calls itself, use [`Device`].
 
 mod compositor;
 mod device;

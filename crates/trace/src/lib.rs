@@ -1,7 +1,7 @@
 //! Frame traces: writing them as a run goes, replaying them, and saying why they judder.
 //!
-//! A [`TraceWriter`] takes the loop's records. [`replay`] feeds a trace through the clock again. A [`Recording`] is a
-//! trace or another tool's log in memory, and a [`Report`] judges it.
+//! A [`TraceWriter`] writes the loop's records as CSV. [`replay`] feeds a trace through the clock again. A
+//! [`Recording`] is a trace or another tool's log in memory, and a [`Report`] analyses it.
 
 mod error;
 mod output;

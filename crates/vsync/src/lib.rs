@@ -1,7 +1,7 @@
 //! When a window's next frame will be shown, and when the last ones were, from a raw window handle.
 //!
-//! A [`Vsync`] listens to the window system and never blocks. It needs no winit and no graphics API. It goes by the
-//! best of these that it has:
+//! A [`Vsync`] listens to the window system and never blocks. It needs no winit and no graphics API. It uses the
+//! first of these sources that is available:
 //!
 //! 1. a display link's target time, its own on Apple's platforms or [the app's](Vsync::set_target);
 //! 2. presented times, from Wayland's `wp_presentation`;

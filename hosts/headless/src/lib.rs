@@ -1,7 +1,7 @@
-//! A headset that is not there: the simulator's grid, prediction and shown rules in real time, over a real GPU.
+//! A host with no display: the simulator's compositor, running in real time over a real GPU.
 //!
-//! A frame is shown by the GPU end that [`FrameLoop::report_gpu`](steadyframe_core::FrameLoop::report_gpu) passes on,
-//! so its hops are those that Vision Pro's rules would give this GPU. They are a model's, not a headset's.
+//! The GPU end time from [`FrameLoop::report_gpu`](steadyframe_core::FrameLoop::report_gpu) decides which refresh shows
+//! a frame, by the simulator's model of Vision Pro. So its missed frames come from a model, not a headset.
 
 use std::collections::VecDeque;
 

@@ -30,7 +30,7 @@ pub struct RoomLight {
 impl RoomLight {
     fn new(ProbeTexels { side, texels, camera_scale, world_from_probe }: ProbeTexels) -> Result<Self, String> {
         if side == 0 || side.checked_mul(side).and_then(|face| face.checked_mul(6)) != Some(texels.len()) {
-            return Err(format!("its {} texels are no cube with a side of {side}", texels.len()));
+            return Err(format!("its {} texels are not a cube with a side of {side}", texels.len()));
         }
         if !(camera_scale.is_finite() && camera_scale > 0.0) {
             return Err(format!("its brightness is {camera_scale}"));

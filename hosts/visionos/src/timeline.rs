@@ -30,7 +30,7 @@ impl Timeline {
         // Measured from the whole bracket, a thread that is pre-empted between the readings sees no error.
         let ahead = theirs - theirs.min(after).max(before);
         if ahead.abs() > TOLERANCE {
-            tracing::warn!("the compositor's clock is {ahead:.3} off ours, so its times are moved by as much");
+            tracing::warn!("the compositor's clock is {ahead:.3} off ours, so its times are corrected by that");
             self.epoch = self.epoch - ahead;
         }
         ahead

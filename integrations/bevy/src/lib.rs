@@ -1,8 +1,8 @@
 //! A Bevy plug-in that makes time follow the instant at which each frame is shown.
 //!
-//! Bevy's `Time` steps by the spacing of its updates, which jitters by a millisecond or more while the display does
-//! not. With [`SteadyframePlugin`], `Time`, `Time<Virtual>`, fixed steps and animations step by the display's spacing,
-//! and stand still while nobody sees the app. `Time<Real>` stays the clock on the wall.
+//! Bevy's `Time::delta` is the time between updates, which jitters by a millisecond or more while the display does not.
+//! With [`SteadyframePlugin`], `Time`, `Time<Virtual>`, fixed steps and animations advance by the time between shown
+//! frames, and stand still while the app is hidden. `Time<Real>` stays wall-clock time.
 //!
 //! ```no_run
 //! use bevy::prelude::*;

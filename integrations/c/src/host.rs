@@ -155,7 +155,7 @@ impl Callbacks {
 }
 
 fn nonsense(Failure(_, problem): Failure) -> HostError {
-    HostError::Failed(format!("the host's answer has no meaning: {problem}"))
+    HostError::Failed(format!("a host callback returned an invalid value: {problem}"))
 }
 
 fn instant(nanos: i64) -> Option<Instant> {

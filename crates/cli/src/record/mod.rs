@@ -30,10 +30,10 @@ pub struct Args {
     /// The trace to write [default: the program's name with .csv, numbered if that is taken]
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
-    /// Hold each xrEndFrame as the pacer would, so that an uneven load misses fewer frames
+    /// Delay xrEndFrame on quick frames, so that an uneven load misses fewer frames
     #[arg(long)]
     steady: bool,
-    /// Take no GPU times, and so submit nothing to the program's Vulkan queue
+    /// Do not measure GPU times, so that nothing is submitted to the program's Vulkan queue
     #[arg(long)]
     no_gpu_times: bool,
     /// The program and its arguments

@@ -20,7 +20,7 @@ const ROWS: [(&str, Cell); 13] = [
     ("frames over 2 ms from their pose", |run| Some(run.misposed.to_string())),
     ("frames a second", |run| Some(format!("{:.1}", run.fps))),
     ("pixels", |run| Some(format!("{:.0}%", run.pixels? * 100.0))),
-    ("head pose older than need be", |run| Some(format!("{:.1}", run.stale?))),
+    ("avoidable head pose age", |run| Some(format!("{:.1}", run.stale?))),
     ("deadline misses", |run| Some(run.stats.deadline_misses?.to_string())),
     ("skipped refreshes", |run| Some(run.stats.skipped.to_string())),
     ("frames taken", |run| Some(run.stats.frames.taken.to_string())),

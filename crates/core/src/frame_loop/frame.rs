@@ -29,8 +29,8 @@ pub mod stage {
 
 /// One frame on its way from the take to the submit.
 ///
-/// Each stage gives the next, so a wrong order does not compile. Dropped at any stage, by `?`, a return or a panic, the
-/// frame is ended undrawn. A stage that gives `None` has done that: the app was paused, or the host failed.
+/// Each stage returns the next, so a wrong order does not compile. Dropped at any stage, by `?`, a return or a panic,
+/// the frame is ended undrawn. A stage that returns `None` has done that: the app was paused, or the host failed.
 #[must_use = "a frame that is dropped is ended undrawn"]
 pub struct Frame<'a, H: Host, S, P: Policy = Pacer> {
     // A target must not outlive its frame, so it is declared, and dropped, first.
@@ -172,7 +172,7 @@ impl<'a, H: Host, P: Policy> Frame<'a, H, stage::Taken, P> {
         self.owner.views().ok()
     }
 
-    /// The update is done. Acquires the target.
+    /// Call this after the update. It acquires the render target.
     #[must_use = "a frame that is dropped is ended undrawn"]
     pub fn updated(self) -> Option<Frame<'a, H, stage::Updated<H::Target>, P>> {
         let mut owner = self.owner;
@@ -195,7 +195,7 @@ impl<'a, H: Host, P: Policy> Frame<'a, H, stage::Updated<H::Target>, P> {
         &self.stage.views
     }
 
-    /// The GPU's commands are finished, and wait for their submit.
+    /// Call this once the GPU commands are encoded, and before they are submitted.
     pub fn encoded(mut self) -> Frame<'a, H, stage::Encoded<H::Target>, P> {
         self.owner.stamp(|record| &mut record.encoded);
         Frame { stage: stage::Encoded(self.stage), owner: self.owner }
@@ -203,7 +203,7 @@ impl<'a, H: Host, P: Policy> Frame<'a, H, stage::Updated<H::Target>, P> {
 }
 
 impl<'a, H: Host, P: Policy> Frame<'a, H, stage::Encoded<H::Target>, P> {
-    /// Sleeps until the plan's instant, and reads the head.
+    /// Sleeps until the time that the pacer planned, then reads the head pose for the last time.
     #[must_use = "a frame that is dropped is ended undrawn"]
     pub fn latch(self) -> Option<Frame<'a, H, stage::Latched<H::Target>, P>> {
         let Frame { mut owner, stage: stage::Encoded(mut drawing) } = self;
@@ -231,7 +231,7 @@ impl<H: Host, P: Policy> Frame<'_, H, stage::Latched<H::Target>, P> {
         &self.stage.0.target
     }
 
-    /// The GPU has the frame's work. Hands the picture to the host, so let go of the queue's lock first.
+    /// Call this after the submit. It hands the picture to the host, so release the queue's lock first.
     pub fn submitted(self) {
         let Frame { mut owner, stage: stage::Latched(stage::Updated { target, views }) } = self;
         drop(target);

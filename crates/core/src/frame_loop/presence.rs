@@ -21,11 +21,11 @@ impl Undrawn {
     fn text(self) -> &'static str {
         match self {
             Self::Unseen => "nobody would see it",
-            Self::Paused => "the app was paused in the middle of it",
-            Self::NoTarget => "the host had nothing to draw into",
+            Self::Paused => "the app was paused during it",
+            Self::NoTarget => "the host had no render target",
             Self::NoTracking => "the head is not tracked",
             Self::HostFailed => "the host failed",
-            Self::Dropped => "the app let go of it",
+            Self::Dropped => "the app dropped it",
             Self::Panicked => "the app panicked",
         }
     }
@@ -106,7 +106,7 @@ impl Presence {
         self.observe(Observation::Polled { host: status, is_gate_closed, has_gate_reopened }, host, ledger);
         let runs_while_gated = status.running && !self.lifecycle().allows_gpu_work();
         if runs_while_gated && !std::mem::replace(&mut self.logged.runs_while_gated, true) {
-            tracing::info!("the layer runs while the gate is closed, so nothing is drawn; {ledger}");
+            tracing::info!("the host runs while GPU work is forbidden, so nothing is drawn; {ledger}");
         }
     }
 

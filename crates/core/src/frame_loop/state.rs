@@ -87,7 +87,7 @@ impl<P: Policy> LoopState<P> {
         let clock_offset = host.clock_offset();
         match clock_offset {
             Some(offset) if offset.abs() > CLOCK_TOLERANCE => {
-                tracing::warn!("the {} host's clock is {offset:.3} off ours, so its times are too", traits.name);
+                tracing::warn!("the {} host's clock, and so its frame times, are {offset:.3} off ours", traits.name);
             }
             Some(offset) => tracing::debug!("the {} host's clock is within {:.3} of ours", traits.name, offset.abs()),
             None => {}

@@ -4,20 +4,20 @@ use std::fmt;
 
 use crate::Span;
 
-/// When the head is read and the frame submitted.
+/// When the latch happens: the head pose is read and the frame submitted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LatchWait {
     /// As late as is safe for the refresh that the pacer has chosen.
     #[default]
     Auto,
     /// At the host's advised input time, whatever the load, and posed for the host's own prediction. This is the
-    /// platform's plain scheme, and hops when the GPU is late.
+    /// platform's default scheme, in which objects jump when the GPU is late.
     Always,
     /// As soon as the frame is encoded. The head's pose is older, and a frame near a deadline may fall on either side.
     Never,
 }
 
-/// How many refreshes a frame gets.
+/// The cadence: how many refreshes each frame lasts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pacing {
     /// One, or up to four when fewer pixels are not enough.
@@ -32,7 +32,7 @@ pub enum Pacing {
 /// What the pacer gives up when the load is uneven.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Prefer {
-    /// It takes the latency that recurring spikes and swings need, and gives it back when they stop.
+    /// It adds latency to absorb recurring spikes in the load, and removes it when they stop.
     #[default]
     Smoothness,
     /// It keeps a margin for ordinary noise only, so each spike is a missed frame.
@@ -46,9 +46,9 @@ pub struct PacerSettings {
     pub wait: LatchWait,
     /// How many refreshes a frame gets.
     pub pacing: Pacing,
-    /// The least share of the pixels, from 0.05 to 1. At 1 the resolution is fixed.
+    /// The lowest dynamic resolution, as a share of the pixels from 0.05 to 1. At 1 the resolution is fixed.
     pub min_pixels: f32,
-    /// The most frames a second. On a fixed refresh, the rate is the next lower whole fraction of the display's.
+    /// A frame rate cap. On a fixed refresh, the rate is the next lower whole fraction of the display's.
     pub max_fps: Option<f32>,
     /// Smooth motion or a fresh pose, when the load is too uneven for both.
     pub prefer: Prefer,
@@ -82,11 +82,11 @@ pub enum Reason {
     Fits,
     /// The GPU needs more than a refresh, and fewer pixels make up for it.
     FewerPixels,
-    /// The GPU needs more than a refresh even at the least pixels.
+    /// The GPU needs more than a refresh even at the lowest resolution.
     GpuBound,
     /// The loop's thread needs more than a refresh, which fewer pixels would not mend.
     CpuBound,
-    /// A higher rate is on trial.
+    /// A higher rate is being tried.
     Trial,
     /// A switch or the frame cap sets the rate.
     Asked,
@@ -100,9 +100,9 @@ impl fmt::Display for Reason {
             Self::Unmeasured => "no GPU time has been reported",
             Self::Fits => "the frame fits",
             Self::FewerPixels => "the GPU needs fewer pixels to hold the rate",
-            Self::GpuBound => "the GPU needs more than a refresh at the least pixels",
+            Self::GpuBound => "the GPU needs more than a refresh at the lowest resolution",
             Self::CpuBound => "the CPU needs more than a refresh",
-            Self::Trial => "a higher rate is on trial",
+            Self::Trial => "a higher rate is being tried",
             Self::Asked => "the settings ask for this rate",
             Self::RuntimeThrottles => "the runtime throttles",
         })
@@ -112,9 +112,9 @@ impl fmt::Display for Reason {
 /// What the pacer is doing, and why.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PacerStatus {
-    /// The refreshes to a frame.
+    /// The refreshes per frame: 2 at half rate.
     pub cadence: u32,
-    /// How long after its prediction the last frame was meant to land.
+    /// How much later than the host's prediction the last frame was posed.
     pub landing: Span,
     /// The share of the pixels.
     pub pixels: f32,

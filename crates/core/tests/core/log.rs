@@ -33,9 +33,9 @@ fn a_pause_is_logged_once_with_its_length_through_sleep() {
     });
     let expected = [
         "paused: the app is inactive; 2 taken: 2 drawn, 0 undrawn, 0 cancelled",
-        "the layer runs while the gate is closed, so nothing is drawn; 2 taken: 2 drawn, 0 undrawn, 0 cancelled",
+        "the host runs while GPU work is forbidden, so nothing is drawn; 2 taken: 2 drawn, 0 undrawn, 0 cancelled",
         "frame 3 was ended undrawn, because nobody would see it",
-        "deferred until GPU work may go on: probe",
+        "deferred until GPU work is allowed: probe",
         "resumed after 12.00 s; 402 taken: 2 drawn, 400 undrawn, 0 cancelled",
     ];
     assert_eq!(lines, expected);
@@ -69,5 +69,5 @@ fn a_host_whose_clock_is_off_is_named_at_the_start() {
         host.set(|script| script.revision = Span::from_secs(3));
         assert_eq!(FrameLoop::new(host).clock_offset(), Some(Span::from_secs(3)));
     });
-    assert_eq!(lines, ["the scripted host's clock is 3.000 s off ours, so its times are too"]);
+    assert_eq!(lines, ["the scripted host's clock, and so its frame times, are 3.000 s off ours"]);
 }

@@ -189,7 +189,7 @@ pub fn notes(chains: &[Chain]) -> Vec<String> {
     if stream.frames.iter().all(|frame| frame.outcome.is_none()) {
         notes.push("The capture has no display times, so a step is the time between two presents.".into());
     } else if !stream.has_animation_time {
-        notes.push("The capture has no AnimationTime, so the start of each frame's CPU work stands in for it.".into());
+        notes.push("The capture has no AnimationTime, so the start of each frame's CPU work is used instead.".into());
     }
     notes
 }

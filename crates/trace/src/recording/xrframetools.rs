@@ -63,7 +63,7 @@ pub fn read(table: Table) -> Result<Recording, TraceError> {
     let skipped = period.map(|_| frames.iter().map(|frame| u64::from(frame.skipped)).sum());
     let stream = Stream { frames, skipped, is_posed: true, ..Stream::default() };
     let note = "The log has no shown times, so a step is the time between two predicted display times. The shortest \
-                sustained step is taken for one refresh.";
+                sustained step is assumed to be one refresh.";
     Ok(Recording::of_streams(
         table.path(),
         Format::Xrframetools,

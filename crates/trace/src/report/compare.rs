@@ -149,8 +149,8 @@ fn conclusion(names: [&str; 2], streams: [&StreamReport; 2]) -> (Option<usize>, 
     }
     let why = match [has(0), has(1)] {
         [Some(first), Some(second)] => format!("{first}, but {second}"),
-        [Some(one), None] | [None, Some(one)] => format!("{one}, but its frames are further off"),
-        [None, None] if less_harmed(streams).is_some() => "their counts are alike, though not their errors".to_owned(),
+        [Some(one), None] | [None, Some(one)] => format!("{one}, but its timing errors are larger"),
+        [None, None] if less_harmed(streams).is_some() => "their counts are alike, but their errors differ".to_owned(),
         [None, None] => "they differ by no more than chance".to_owned(),
     };
     (None, format!("Neither run is clearly better: {why}."))

@@ -62,9 +62,9 @@ pub fn figures(measures: &Measures) -> Vec<Figure> {
         ("rate", known(rate), "With pauses left out."),
         ("cadence", known(cadence), "How many refreshes the pacer meant each frame to last."),
         ("missed frames", known(missed), "Drawn, and not first shown at the refresh they were posed for."),
-        ("hops", known(measures.hops), "Steps with an animation error of over 1 ms."),
+        ("hops", known(measures.hops), "Jumps: steps with an animation error of over 1 ms."),
         ("uneven steps", known(measures.uneven), "Steps that differ from the one before by over 2 ms."),
-        ("skips", known(measures.skipped), "Refreshes for which no frame was started, beyond the cadence."),
+        ("skips", known(measures.skipped), "Refreshes with no new frame started, other than by intent."),
         ("revisions", known(measures.revisions), "Predicted display times that changed after the frame was posed."),
         (
             "deadline misses",
@@ -74,7 +74,7 @@ pub fn figures(measures: &Measures) -> Vec<Figure> {
         (
             "animation error",
             spread(measures.animation_error_ms, 2, " ms"),
-            "The step in animation time less the step in shown time.",
+            "How far animation time advanced between two frames, minus how far display time did.",
         ),
         ("as seen", known(visible), "How far that error moves a passing object."),
         ("step", spread(measures.step_ms, 2, " ms"), "The time from one shown frame to the next."),

@@ -155,7 +155,7 @@ impl Case<'_> {
     fn cost(&self, unit: &str, cost: impl Fn(usize) -> Option<f32>, stage: Option<&(&str, String)>) -> String {
         let interval = if self.stream.is_posed { "A frame has" } else { "A usual step is" };
         format!(
-            "The frames at fault took {} on the {unit}, against {} for a usual frame.{} {interval} {}.",
+            "The slow frames took {} on the {unit}, against {} for a usual frame.{} {interval} {}.",
             millis(self.blamed(&cost)),
             millis(self.usual(&cost)),
             stage.map_or("", |(_, sentence)| sentence),
@@ -171,19 +171,19 @@ impl Case<'_> {
         let title =
             pass.as_ref().map_or("The GPU is late".into(), |pass| format!("The GPU is late, in the {pass} pass"));
         let advice = "Cut the GPU time of the slowest frames, or lower the resolution. If they cannot fit, cap the frame \
-                      rate at one that the GPU can hold: it is smoother than a missed one.";
+                      rate at one that the GPU can hold: a steady lower rate is smoother than missed frames.";
         if self.measures.gpu_ms.is_some() {
             return Words { pass, ..words(title, self.cost("GPU", |at| frames[at].gpu.get(), stage.as_ref()), advice) };
         }
         let idle: Vec<_> = self.sample().filter_map(|index| gpu_idle(frames, index)).collect();
         let queued = idle.iter().filter(|idle| **idle < 0.0).count() * 100 / idle.len().max(1);
         let signs = [
-            (queued > 0).then(|| format!("{queued}% of the frames were presented before the last had left the GPU")),
+            (queued > 0).then(|| format!("{queued}% of the frames were presented with the GPU still on the last one")),
             self.blamed_frames(|frame| frame.gpu_load.map(f32::from))
                 .map(|load| format!("the GPU was {load:.0}% busy")),
             self.blamed(|index| gpu_time(frames, index)).map(|time| {
                 let usual = millis(self.usual(|index| gpu_time(frames, index)));
-                format!("the frames at fault kept it for at least {time:.1} ms, against {usual} for a usual frame")
+                format!("the slow frames took at least {time:.1} ms on the GPU, against {usual} for a usual frame")
             }),
         ];
         words(title, format!("The file has no GPU time, but {}.", listed(signs).unwrap_or_default()), advice)
@@ -282,7 +282,7 @@ impl Case<'_> {
         let early = millis(self.blamed_frames(|frame| frame.lateness().map(f32::abs)));
         let evidence = format!("Frames were ready early, and were shown {early} before the time they were posed for.");
         let advice =
-            "Hold the submit until the refresh before has passed, or pose for the refresh that frames really make.";
+            "Delay the submit until the previous refresh has passed, or pose for the refresh that really shows them.";
         words("Frames are shown early", evidence, advice)
     }
 
@@ -293,7 +293,7 @@ impl Case<'_> {
             .iter()
             .filter_map(|it| Some(frames[it.frame].time - frames.get(it.frame.checked_sub(1)?)?.time));
         let longest = gaps.chain(self.blames.iter().map(|blame| f64::from(blame.harm))).fold(0.0, f64::max);
-        let evidence = format!("It made no frame for up to {:.2} s, and gave no notice of a pause.", longest / 1e3);
+        let evidence = format!("It made no frame for up to {:.2} s, without reporting a pause.", longest / 1e3);
         let advice =
             "Look for a debugger, a suspend, swapping, a hidden window, or a blocking call such as loading a level.";
         words("The process stood still", evidence, advice)
@@ -306,9 +306,9 @@ impl Case<'_> {
             Some((frames[index].time - before.time) as f32)
         });
         let evidence = format!(
-            "The program makes a frame every {}, almost without change. That is no whole number of refreshes, so some \
-             frames stay on the display longer than others, or are never shown. A frame cap or the CPU sets this rate: \
-             a capture counts a cap's sleep as CPU time, and cannot tell which.",
+            "The program makes a frame every {}, almost without change. That is not a whole number of refreshes, so \
+             some frames stay on the display longer than others, or are never shown. A frame cap or the CPU sets this \
+             rate. A capture cannot tell which, since it counts a cap's sleep as CPU time.",
             millis(interval)
         );
         let advice = "Cap the rate at the display's, or at a half or a third of it, or turn on variable refresh. If there \
@@ -322,22 +322,22 @@ impl Case<'_> {
             (count > 0).then(|| format!("for {name} in {count} of {} frames", it.frames))
         });
         let evidence = format!(
-            "The program used another time than the runtime's prediction {}.",
+            "The program used a time other than the runtime's prediction {}.",
             listed(wrong).unwrap_or_default()
         );
         let advice = "Pass each frame's own predictedDisplayTime from xrWaitFrame to xrLocateViews, xrLocateSpace and \
-                      xrEndFrame. The present time, or an earlier frame's prediction, makes poses lag.";
+                      xrEndFrame. The current time, or an earlier frame's prediction, makes poses lag.";
         words("Poses are not for the predicted display time", evidence, advice)
     }
 
     fn revised(&self) -> Words {
         let evidence = format!(
-            "{} had moved by the submit, typically by {}.",
+            "{} changed between the frame's start and its submit, typically by {}.",
             counted(self.measures.revisions.unwrap_or(0), "prediction"),
             millis(self.blamed_frames(|frame| frame.revision.get().map(f32::abs))),
         );
-        let advice = "Keep the time from the take to the submit short, and look for other load on the compositor. If it \
-                      stays, send this trace to the runtime's makers.";
+        let advice = "Keep the time from a frame's start to its submit short, and look for other load on the \
+                      compositor. If it persists, send this trace to the runtime's vendor.";
         words("The host revises its predictions", evidence, advice)
     }
 
@@ -385,7 +385,7 @@ impl Case<'_> {
         let advice = if self.blames.iter().filter(|it| it.fault == Fault::Throttled).count() * 2 > self.blames.len() {
             "No cost in the file explains it. Look for a frame rate limit or forced reprojection in the runtime's settings."
         } else {
-            "The runtime is answering the cost named above. Cut that cost until the runtime lets go."
+            "The runtime lowered the rate because of the cost named above. Cut that cost until it restores the rate."
         };
         words("The runtime throttles the app", evidence, advice)
     }
@@ -393,7 +393,7 @@ impl Case<'_> {
     fn thermal(&self) -> Words {
         let scaled = self.measures.pixels.is_some_and(|pixels| pixels.min < 1.0);
         let evidence = format!(
-            "The GPU's time for a frame{} rose steadily from {} to {}, and did not come back.",
+            "The GPU's time for a frame{} rose steadily from {} to {}, and stayed high.",
             if scaled { ", scaled to the full resolution," } else { "" },
             millis(self.heat.map(|heat| heat.first)),
             millis(self.heat.map(|heat| heat.last)),
@@ -412,7 +412,7 @@ impl Case<'_> {
         if stream.is_posed && self.blames.iter().all(is_starting) {
             let evidence = "No cost in the file explains it. It was just after the start or a pause, when a host has \
                             not yet timed the app.";
-            return words("The first frames are late", evidence, "Nothing, if it can be hidden by a fade from black.");
+            return words("The first frames are late", evidence, "Hide them with a fade from black.");
         }
         let is_late = self.blames.iter().any(|blame| blame.symptom == Symptom::Lost);
         let title =
@@ -432,11 +432,12 @@ impl Case<'_> {
         }
         let dropped = measures.frames.dropped.map(|dropped| dropped * 100 / measures.frames.taken);
         if let Some(percent) = dropped.filter(|percent| *percent > 0 && !stream.is_posed) {
-            evidence += &format!(" {percent}% of the frames were never shown, as when a game outruns its display.");
+            evidence +=
+                &format!(" {percent}% of the frames were never shown, as when a game is faster than its display.");
         }
         let outside = "other programs, the compositor, power saving, or a thread that wakes late";
         let advice = match listed(lacks) {
-            None => format!("Look outside the frame, with a system profiler: at {outside}."),
+            None => format!("Use a system profiler to look at {outside}."),
             Some(lacks) if stream.is_posed => {
                 format!("Record again with {lacks}. If that shows nothing, look at {outside}.")
             }

@@ -51,7 +51,7 @@ impl Wayland {
             globals.bind(&queue.handle(), 1..=1, ()).map_err(|_| "the compositor has no wp_presentation")?;
         let mut wayland = Self { queue, inbox: Inbox::default(), surface, presentation };
         wayland.queue.roundtrip(&mut wayland.inbox)?;
-        wayland.inbox.clock.ok_or("the compositor's clock is none that can be read")?;
+        wayland.inbox.clock.ok_or("the compositor uses a clock that cannot be read")?;
         Ok(wayland)
     }
 

@@ -84,7 +84,7 @@ impl<G: Graphics> Tracking for Compositor<G> {
         self.readback = if kind == MTLTextureType::TypeCube && format == MTLPixelFormat::RGBA16Float {
             autoreleasepool(|_| commit_copy(self.graphics.queue(), probe))
         } else {
-            Some(Readback::Unreadable(format!("it is no cube of half floats, but a {kind:?} of {format:?}")))
+            Some(Readback::Unreadable(format!("it is a {kind:?} of {format:?}, not a cube of half floats")))
         };
     }
 
