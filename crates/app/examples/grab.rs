@@ -4,13 +4,17 @@ use steadyframe::prelude::*;
 
 fn main() -> steadyframe::Result {
     let mut app = App::new("Grab");
-    app.options.simulator = Simulator::On;
+    app.add_teleport();
+    app.add_snap_turn();
+    let reset = Action::new("Reset").button(Side::Right, Button::Primary).key(KeyCode::Backspace);
+    let reset = app.add_action(reset.path("microsoft/motion_controller", "/user/hand/left/input/trackpad/touch"));
     for (x, color) in [(-0.25, Vec3::X), (0.0, Vec3::Y), (0.25, Vec3::Z)] {
         let cube = Drawable::new(Mesh::cube(0.12), Material::colored(color));
         let home = Transform::from_xyz(x, -0.1, -0.7);
         let cube = app.scene.spawn((cube, home, Grabbable, Scalable, Throwable::default()));
         app.on_update(move |app, time| {
-            if app.scene.get::<Flight>(cube).is_some_and(|flight| flight.position_at(time.game_time).y < -3.0) {
+            let height = app.scene.get::<Flight>(cube).map_or(0.0, |flight| flight.position_at(time.game_time).y);
+            if height < -3.0 || app.input.action(reset).was_pressed() {
                 app.scene.remove::<Flight>(cube);
                 app.scene.set_transform(cube, home)?;
             }

@@ -33,6 +33,29 @@ fn a_hand_that_moves_after_the_encode_carries_its_object_in_that_picture() {
 }
 
 #[test]
+fn a_drawn_controller_and_what_is_attached_to_a_hand_are_latched() {
+    for is_attached in [false, true] {
+        let mut app = rig::app();
+        app.show_hands(!is_attached);
+        if is_attached {
+            let marker = app.scene.spawn((rig::marker(0.125), Transform::IDENTITY));
+            app.attach(marker, Side::Right, HandPoint::Grip).unwrap();
+        }
+        let mut rig = Rig::start(app);
+        rig.display().hands = right_fist(0.0, 0.0);
+        // Shaders compile on another thread, in real time.
+        let start = std::time::Instant::now();
+        while rig.app().ledger().drawn == 0 || rig.picture().rgba.chunks(4).all(|pixel| pixel[1] < 60) {
+            assert!(start.elapsed().as_secs() < 120, "it is never drawn");
+            rig.frames(1);
+        }
+        rig.display().after_encode = Some(right_fist(0.5, 0.0));
+        rig.frames(1);
+        assert!((rig.marker_x() - 32.0).abs() < 1.5, "{}", rig.marker_x());
+    }
+}
+
+#[test]
 fn a_late_hook_sees_the_hand_that_the_update_missed() {
     let (mut app, (updates, update)) = (rig::app(), rig::Log::pair());
     let marker = app.scene.spawn((rig::marker(0.125), Transform::IDENTITY));

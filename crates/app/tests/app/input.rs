@@ -3,7 +3,7 @@
 use steadyframe::core::{Hand, Joint, Pose};
 use steadyframe::prelude::*;
 use steadyframe::scene::Aabb;
-use steadyframe::{InputScript, LateInput, TestRun};
+use steadyframe::{LateInput, TestRun};
 
 use crate::rig::{self, Log};
 

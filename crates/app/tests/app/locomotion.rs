@@ -1,7 +1,8 @@
 //! Teleporting, turning and walking, on the test host.
 
 use steadyframe::prelude::*;
-use steadyframe::{InputScript, TestRun};
+use steadyframe::render::AntiAliasing;
+use steadyframe::{TestOptions, TestRun};
 
 use crate::input::{assert_near, at, cube, frame_with, place_of};
 
@@ -95,6 +96,34 @@ fn a_flick_turns_once_about_the_head_and_a_hands_velocity_turns_with_it() -> ste
     assert_near(input.head().translation, Vec3::new(0.5, 1.7, 0.0), 1e-5);
     assert_near(input.head().rotation * Vec3::NEG_Z, ahead, 1e-5);
     assert_near(input.velocity(Side::Left), ahead, 1e-3);
+    Ok(())
+}
+
+#[test]
+fn the_frame_after_a_teleport_holds_nothing_of_those_before_under_taa() -> steadyframe::Result {
+    let picture_after = |frames| -> steadyframe::Result<Vec<u8>> {
+        let mut app = crate::rig::app();
+        app.graphics.anti_aliasing = AntiAliasing::Taa;
+        app.scene.spawn((crate::rig::marker(0.5), at(0.0, 0.0, -1.0).with_rotation(Quat::from_rotation_z(0.3))));
+        let mut test = app.test_with(TestOptions { size: [64; 2], draws_every_frame: true, ..Default::default() })?;
+        test.frames(frames)?;
+        test.app().teleport(at(0.2, 0.0, 0.0));
+        Ok(test.picture()?.rgba)
+    };
+    let fresh = picture_after(0)?;
+    assert!(fresh.chunks(4).any(|pixel| pixel[1] > 100) && picture_after(5)? == fresh);
+    Ok(())
+}
+
+#[test]
+fn a_stick_turn_follows_game_time() -> steadyframe::Result {
+    let mut app = App::new("test");
+    app.add_stick_turn();
+    let mut test = app.test()?;
+    test.frames(1)?;
+    test.hand(RIGHT).stick = [-1.0, 0.0];
+    test.run_for(Span::from_millis(500))?;
+    assert!(test.app().input.head().rotation.abs_diff_eq(Quat::from_rotation_y(60f32.to_radians()), 1e-4));
     Ok(())
 }
 
