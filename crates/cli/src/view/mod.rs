@@ -176,6 +176,8 @@ impl Args {
         };
         app.options.duration = self.seconds.map(|seconds| Span::from_secs_f64(seconds.into()));
         (app.options.size, app.options.hz, app.options.mirror) = (self.render.size, self.hz, !self.no_ui);
+        // The mouse, Space and H are the viewer's own.
+        app.options.simulator = steadyframe::Simulator::Off;
         app.options.openxr.passthrough = self.passthrough;
         app.pose_clock = match self.clock {
             Clock::Presentation => PoseClock::Presentation,

@@ -70,15 +70,15 @@ impl WindowHandler for MainWindow {
         let host = connect(&Renderer::requirements())?;
         if let Self::Opening(mut app, watchdog) = self.take() {
             app.input.hear(&WindowEvent::Resized(size), false);
-            if app.options.simulator == crate::Simulator::OnF1 {
-                tracing::info!("press F1 in the window to simulate a headset's head and hands");
-            }
             let is_busy = app.is_busy.clone();
             is_busy.store(true, Ordering::Relaxed);
             let started = Running::new(*app, host, Box::new(connect));
             is_busy.store(false, Ordering::Relaxed);
             *self = match started {
                 Ok(mut running) => {
+                    if running.app().options.simulator == crate::Simulator::OnF1 {
+                        tracing::info!("press F1 in the window to simulate a headset's head and hands");
+                    }
                     Self::Open(Box::new(Open { overlay: running.app().resources.remove(), running, window, watchdog }))
                 }
                 Err(error) => Self::ended(Err(error)),
