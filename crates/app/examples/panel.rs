@@ -21,6 +21,8 @@ fn main() -> steadyframe::Result {
         app.text(Vec3::new(0.0, 0.2, -1.5), format_args!("{seconds:.2} s")).size(size).color(color);
         Ok(())
     });
+    app.preload_panels();
+    app.preload_text();
     app.run()?;
     Ok(())
 }

@@ -82,7 +82,7 @@ pub enum Chain {
     Color,
     Depth,
     /// A quad layer's, in the order in which they were made.
-    #[cfg_attr(not(feature = "wgpu"), expect(dead_code))]
+    #[cfg_attr(not(feature = "wgpu"), allow(dead_code))]
     Quad(usize),
 }
 

@@ -250,3 +250,26 @@ fn from_afar_fine_stripes_are_an_even_grey() {
     // Half of the light is 188 in sRGB.
     assert!(row.iter().all(|value| value.abs_diff(188) < 20), "{row:?}");
 }
+
+#[test]
+#[cfg(feature = "text")]
+fn preloaded_panels_and_text_show_nothing_until_they_are_used_and_then_stall_no_frame() {
+    let mut app = rig::app();
+    app.preload_panels();
+    app.preload_text();
+    app.on_update(|app, time| {
+        if time.index > 1 {
+            app.panel(square("late"), Vec3::new(0.0, 0.25, -1.0), |ui, _| fill(ui, Color32::BLUE));
+            app.text(Vec3::new(0.0, 0.0, -1.0), "l").size(4.0);
+        }
+        Ok(())
+    });
+    let mut rig = Rig::start(app);
+    let mut next = || {
+        rig.frames(1);
+        (rig.picture(), rig.app().renderer().unwrap().stats().stalls)
+    };
+    let ((empty, before), (both, after)) = (next(), next());
+    assert!(empty.rgba.chunks(4).all(|pixel| pixel == [0, 0, 0, 255]) && before == after);
+    assert_eq!([52, 60].map(|x| both.pixel(x, SIDE / 2)), [[0, 0, 255, 255], [255; 4]], "the text lies on the panel");
+}

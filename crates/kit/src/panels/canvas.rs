@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use egui::epaint::{ImageData, ImageDelta};
-use egui::{ColorImage, Mesh, Rect, TextureId, TextureOptions, TexturesDelta, Vec2};
+use egui::{Color32, ColorImage, Mesh, Rect, TextureId, TextureOptions, TexturesDelta, Vec2};
 
 /// What one pass of egui has changed.
 pub struct Changes {
@@ -77,6 +77,15 @@ impl Painting {
 }
 
 impl Canvas {
+    /// The least that uses the painter's pipelines.
+    pub fn one_pixel() -> Self {
+        let (mut canvas, mut mesh) = (Self::default(), Mesh::default());
+        let pixel = ImageDelta::full(ColorImage::filled([1, 1], Color32::WHITE), TextureOptions::default());
+        canvas.set_image(mesh.texture_id, pixel);
+        mesh.add_colored_rect(Rect::ZERO, Color32::WHITE);
+        Self { painting: Painting::new(vec![(Rect::EVERYTHING, mesh)], Vec2::ONE, 1.0), ..canvas }
+    }
+
     pub fn apply(&mut self, Changes { painting, mut images }: Changes) {
         self.version += u64::from(painting.is_some() || !images.set.is_empty());
         if let Some(painting) = painting {

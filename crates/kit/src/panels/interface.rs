@@ -184,7 +184,8 @@ impl Interface {
 
 /// The background, with the content in a scroll area.
 fn frame<R>(ui: &mut Ui, shrinks: bool, content: impl FnOnce(&mut Ui) -> R) -> R {
-    let frame = egui::Frame::new().fill(ui.visuals().panel_fill).corner_radius(10).inner_margin(12);
+    let frame = egui::Frame::new().fill(ui.visuals().panel_fill).corner_radius(10).inner_margin(11);
+    let frame = frame.stroke((1.0, egui::Color32::from_gray(90)));
     frame.show(ui, |ui| egui::ScrollArea::vertical().auto_shrink([false, shrinks]).show(ui, content).inner).inner
 }
 

@@ -182,6 +182,7 @@ impl Entry {
 fn panels(app: &mut App) -> &mut State {
     app.resource_or_else(|app| {
         let panels = State::default();
+        *panels.stage.lock() = Stage::warm_up();
         app.add_pass(PanelPass::new(panels.stage.clone()));
         app.add_extension(Director);
         app.preload_lines();

@@ -48,6 +48,12 @@ impl Quad {
 }
 
 impl Stage {
+    /// One panel with no size, for the app's unseen first draw. Some drivers compile a pipeline only when it is used.
+    pub fn warm_up() -> Self {
+        let quad = Quad { id: 0, world: Affine3A::ZERO, extent: Vec2::ZERO, is_layer: false, is_hole: false };
+        Self { canvases: [(quad.id, Canvas::one_pixel())].into(), quads: vec![quad], ..Self::default() }
+    }
+
     /// The quad layers of a frame that has been encoded.
     pub fn layers(&self) -> impl Iterator<Item = QuadLayer> {
         self.quads.iter().filter(|quad| quad.is_layer).filter_map(|quad| {

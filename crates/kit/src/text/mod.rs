@@ -75,7 +75,8 @@ struct Labels {
 
 fn labels(app: &mut App) -> &mut Labels {
     app.resource_or_else(|app| {
-        let list = Shared::default();
+        let list = Shared::<DrawList>::default();
+        *list.lock() = DrawList::warm_up();
         app.add_pass(TextPass::new(list.clone()));
         app.add_extension(Typesetter { list, ..Typesetter::default() });
         Labels::default()

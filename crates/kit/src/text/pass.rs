@@ -46,6 +46,11 @@ pub struct DrawList {
 }
 
 impl DrawList {
+    /// One glyph with no size, for the app's unseen first draw. Some drivers compile a pipeline only when it is used.
+    pub fn warm_up() -> Self {
+        Self { instances: vec![Instance::zeroed()], records: vec![Record::zeroed()], ..Self::default() }
+    }
+
     pub fn begin_frame(&mut self, has_new_outlines: bool) {
         self.instances.clear();
         self.records.clear();
