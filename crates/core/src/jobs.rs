@@ -20,7 +20,7 @@ const LEAST_BUDGET: Span = Span::from_nanos(1);
 ///
 /// Steps run on the loop's thread, and only while the gate is open. Across a pause the job simply waits.
 pub trait Job<C>: Send + 'static {
-    /// What it gives in the end.
+    /// Its result.
     type Output: Send + 'static;
 
     /// Does about `budget` of work, and at least some.
@@ -60,7 +60,7 @@ pub enum JobStep<T> {
         /// About how much of the budget the step used. Zero while it waits for something else.
         spent: Span,
     },
-    /// The job is finished, and gets no more steps. This step is taken to have cost what the one before it did.
+    /// The job is finished, and gets no more steps. This step is assumed to have cost as much as the last one.
     Done(T),
 }
 
@@ -104,12 +104,12 @@ impl<T> JobHandle<T> {
         lock(&self.0).cancelled = true;
     }
 
-    /// Whether the job has come to an end of any kind.
+    /// Whether the job has finished, failed or been cancelled.
     pub fn is_finished(&self) -> bool {
         lock(&self.0).finished
     }
 
-    /// The result, once, when the job has come to an end.
+    /// Takes the result once the job has ended. Later calls return `None`.
     pub fn take(&self) -> Option<Result<T, JobError>> {
         lock(&self.0).result.take()
     }
@@ -212,7 +212,7 @@ impl<C> Default for Jobs<C> {
 }
 
 impl<C> Jobs<C> {
-    /// The way to add jobs.
+    /// A handle for adding jobs.
     pub fn spawner(&self) -> &Spawner<C> {
         &self.spawner
     }

@@ -7,10 +7,10 @@ use crate::{FrameRecord, HostTraits, Instant, Offer, Reading, RuntimeMetrics, Ru
 /// [`Pacer`](crate::Pacer) is the one to use; the trait lets the simulator run others on the same loop. A policy never
 /// reads a clock, sleeps or prints.
 pub trait Policy {
-    /// Hears which host it paces, before the first frame from it.
+    /// Called with the host's traits, before the first frame from it.
     fn connect(&mut self, _host: HostTraits) {}
 
-    /// Hears what is known of the runtime, right after [`connect`](Self::connect), if the host owns the wait.
+    /// Called with what is known of the runtime, right after [`connect`](Self::connect), if the host owns the wait.
     fn connect_runtime(&mut self, _runtime: RuntimeTraits) {}
 
     /// When to ask the host for the next frame. It is asked again at that instant, with what has been learnt since.
@@ -40,7 +40,7 @@ pub trait Policy {
     /// The runtime's own counters have been read.
     fn metrics(&mut self, _now: Instant, _metrics: RuntimeMetrics) {}
 
-    /// The run of frames was interrupted. What comes right before and after says nothing about the load.
+    /// The run of frames was interrupted. Costs from right before and after do not represent the load.
     fn interrupted(&mut self) {}
 
     /// How much other work fits before the next frame.

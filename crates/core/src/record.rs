@@ -7,10 +7,10 @@ use crate::{ClockInput, HOP, Instant, PassTimes, Span, Tick};
 pub enum Outcome {
     /// Its picture was submitted.
     Drawn,
-    /// It was carried to its end with no picture.
+    /// It was ended with no picture.
     #[default]
     Undrawn,
-    /// The host took it back.
+    /// The host cancelled it.
     Cancelled,
 }
 
@@ -25,16 +25,16 @@ impl Outcome {
     }
 }
 
-/// One frame's moments. `None` means unknown, or that the frame never got there.
+/// One frame's timestamps. `None` means unknown, or that the frame never got there.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FrameRecord {
     /// The count of frames taken, from 1.
     pub frame: u64,
-    /// What the clock was told, raw.
+    /// The clock's raw inputs.
     pub input: ClockInput,
-    /// How long after its prediction the pacer meant the frame to land.
+    /// How much later than the host's prediction the pacer posed the frame.
     pub landing: Span,
-    /// What the clock made of it.
+    /// The clock's results.
     pub tick: Tick,
     /// The host's deadline, which belongs to the prediction. See [`FrameRecord::overrun`].
     pub deadline: Option<Instant>,

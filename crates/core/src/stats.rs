@@ -44,10 +44,10 @@ impl Mean {
     }
 }
 
-/// What a run of frames adds up to. A figure that the host gives no times for is `None`. No step spans a pause.
+/// Totals over a run of frames. A figure that the host gives no times for is `None`. No step spans a pause.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stats {
-    /// What became of the frames.
+    /// The frames, counted by outcome.
     pub frames: Ledger,
     /// Refreshes lost beyond the cadence.
     pub skipped: u64,
@@ -61,7 +61,7 @@ pub struct Stats {
     pub missed: u64,
     /// The host gives no shown times, so `missed` is an estimate.
     pub missed_is_estimate: bool,
-    /// Steps in which posed time and shown time differ by more than [`HOP`].
+    /// Visible jumps: steps between shown frames in which posed and shown time advance over [`HOP`] apart.
     pub hops: Option<u64>,
     /// Steps whose length differs from the one before by more than [`UNEVEN`].
     pub uneven: Option<u64>,

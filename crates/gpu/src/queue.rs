@@ -92,7 +92,7 @@ impl GatedQueue {
 
 /// The queue, locked. Hold it only for the writes and the submit, as OpenXR's frame calls wait for it.
 ///
-/// Its methods are those of [`wgpu::Queue`]. It does not lend the queue itself, since a clone would outlive the permit.
+/// Its methods are those of [`wgpu::Queue`]. It hides the queue itself, since a clone would outlive the permit.
 ///
 /// ```compile_fail
 /// fn keep(queue: &steadyframe_gpu::QueueGuard<'_>) -> steadyframe_gpu::wgpu::Queue {

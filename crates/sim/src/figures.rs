@@ -11,7 +11,7 @@ use crate::{Compositor, Display, Fault, Scenario};
 /// A frame shown further than this from its posed time is misposed.
 const MISPOSED: Span = Span::from_millis(2);
 
-/// What a simulated run came to. All but `stats` are over drawn frames that were shown, with pauses left out.
+/// The results of a simulated run. All but `stats` are over drawn frames that were shown, with pauses left out.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Figures {
     /// The ledger, the hops, the uneven steps and the rest.

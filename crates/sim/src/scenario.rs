@@ -25,7 +25,7 @@ const BUILT_IN: [(&str, &str); 13] = built_in!(
     "false-room" "rate-change" "removal"
 );
 
-/// The compositor's personality.
+/// The kind of compositor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Display {
@@ -79,7 +79,7 @@ pub struct Scenario {
     pub seconds: f64,
     /// Seeds all noise.
     pub seed: u64,
-    /// The compositor's personality.
+    /// The kind of compositor.
     pub display: Display,
     /// The kind of OpenXR runtime. Monado if left out.
     pub runtime: Option<Runtime>,
@@ -125,7 +125,7 @@ pub struct Scenario {
     /// The times when the headset comes off.
     #[serde(rename = "removal")]
     pub removals: Vec<Removal>,
-    /// Measured costs, in the order of their times. If there are any, they stand in for the three costs above.
+    /// Measured costs, in the order of their times. If there are any, they replace the three costs above.
     #[serde(skip)]
     pub recorded: Vec<RecordedFrame>,
 }

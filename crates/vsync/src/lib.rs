@@ -77,7 +77,7 @@ impl Vsync {
         Self { source: source.ok(), _window: Some(window), ..Self::default() }
     }
 
-    /// One that listens to nothing: it goes by what the app tells it, or else estimates.
+    /// A `Vsync` with no window: it uses the times that the app gives it, or else estimates.
     pub fn detached() -> Self {
         Self::default()
     }
@@ -141,7 +141,7 @@ impl Vsync {
         if reported { ShownTimes::Reported } else { ShownTimes::Unknown }
     }
 
-    /// The next presented frame whose fate is known, oldest first.
+    /// The next presented frame that is known to have been shown or dropped, oldest first.
     pub fn next_shown(&mut self) -> Option<Shown> {
         self.fates.pop()
     }
@@ -182,7 +182,7 @@ impl Vsync {
         self.source.as_mut()?.metal_layer()
     }
 
-    /// Takes a hidden window for visible again. Call it on a resize: a compositor may wait for a frame of the new size.
+    /// Treats a hidden window as visible again. Call it on a resize: a compositor may wait for a frame of the new size.
     pub fn assume_visible(&mut self) {
         self.silence = Silence::default();
     }

@@ -50,7 +50,7 @@ pub struct LoopState<P: Policy = Pacer> {
 pub struct Stop(Arc<AtomicBool>);
 
 impl Stop {
-    /// The loop winds its host down and then gives [`Step::Exit`](super::Step::Exit).
+    /// The loop shuts its host down and then returns [`Step::Exit`](super::Step::Exit).
     pub fn request(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
@@ -81,7 +81,7 @@ impl<P: Policy> LoopState<P> {
         }
     }
 
-    /// Goes on under `host`, with the calling thread as the loop's. Frame numbers and game time carry on.
+    /// Continues on `host`, with the calling thread as the loop's. Frame numbers and game time carry on.
     pub fn connect<H: Host>(mut self, mut host: H) -> FrameLoop<H, P> {
         let traits = host.traits();
         let clock_offset = host.clock_offset();

@@ -27,7 +27,7 @@ pub enum Step<'a, H: Host, P: Policy = Pacer> {
     Exit,
 }
 
-/// The instant to come back at. Coming back sooner does no harm.
+/// When to step again. Stepping sooner does no harm.
 pub struct Wait<'a, H: Host> {
     host: &'a mut H,
     until: Instant,
@@ -58,7 +58,7 @@ enum Next {
 }
 
 impl<H: Host, P: Policy> FrameLoop<H, P> {
-    /// Gives a frame, an event, or the instant to come back at. It blocks only where the runtime owns the wait.
+    /// Returns a frame, an event, or when to step again. It blocks only where the runtime does, as in `xrWaitFrame`.
     ///
     /// An error from the host between a frame's stages ends that frame and is returned here. A lost host gives
     /// [`Lifecycle::Lost`] once and then [`HostError::Lost`] at each step: [`disconnect`](Self::disconnect) and go on

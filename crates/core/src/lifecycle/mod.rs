@@ -4,7 +4,7 @@ pub(crate) mod machine;
 
 use std::fmt;
 
-/// Whether the app is seen, and whether it may use the GPU. In every state but `Active`, game time stands still.
+/// Whether the app is visible, and whether it may use the GPU. In every state but `Active`, game time stands still.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lifecycle {
     /// Frames are drawn.

@@ -83,8 +83,8 @@ struct Display {
     throttle: u32,
 }
 
-/// Plans every frame from the costs that it has seen: the refresh that it lands on, when it is taken, latched and
-/// presented, its share of the pixels, and the cadence.
+/// Frame pacing and dynamic resolution. From measured costs it plans each frame: the refresh that it is posed for, when
+/// it is taken, latched and presented, its share of the pixels, and the cadence (refreshes per frame).
 ///
 /// It needs each frame's GPU times, through [`FrameLoop::report_gpu`](crate::FrameLoop::report_gpu). Without them it
 /// goes by the CPU's times alone, and keeps the full resolution.

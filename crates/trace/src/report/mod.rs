@@ -25,7 +25,7 @@ use self::blame::Blame;
 use crate::recording::{Stream, printable};
 use crate::{Format, OutputFile, OutputKind, Recording, SwapChain, TraceError};
 
-/// What a file says of its judder. `Display` gives the terminal's summary. A figure that it cannot tell is `None`.
+/// The analysis of a file's judder. `Display` gives the terminal's summary. A figure that it lacks is `None`.
 ///
 /// ```no_run
 /// use steadyframe_trace::{Motion, Recording, Report};
@@ -62,7 +62,7 @@ pub struct Report {
     pub verdicts: Vec<Verdict>,
     /// The first is the one that the headline is about: the one that judders most, or else the longest.
     pub streams: Vec<StreamReport>,
-    /// What was left out or stood in for.
+    /// Notes on data that was left out or substituted.
     pub notes: Vec<String>,
     #[serde(skip)]
     recording: Recording,
@@ -71,14 +71,14 @@ pub struct Report {
 /// The part of a [`Report`] that is about one stream.
 #[derive(Serialize)]
 pub struct StreamReport {
-    /// A name for people.
+    /// A display name.
     pub name: String,
     /// In a capture, the swap chain.
     #[serde(flatten)]
     pub chain: Option<SwapChain>,
     /// One sentence on how it went.
     pub conclusion: String,
-    /// What the pacer did on purpose, and what it made up for.
+    /// What the pacer did on purpose, and what it compensated for.
     pub remarks: Vec<String>,
     /// Its figures.
     #[serde(flatten)]
