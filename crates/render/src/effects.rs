@@ -58,7 +58,7 @@ impl Default for ShadowFloor {
 /// A glow around bright light. Whatever is under the threshold looks as it does without bloom.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bloom {
-    /// The share of the light over the threshold that is spread. The default is 0.2.
+    /// The share of the light over the threshold that is spread. The default is 0.3.
     pub intensity: f32,
     /// The radiance, after the exposure, from which things glow. It is at least 1, and by default 1.5.
     pub threshold: f32,
@@ -66,7 +66,7 @@ pub struct Bloom {
 
 impl Default for Bloom {
     fn default() -> Self {
-        Self { intensity: 0.2, threshold: 1.5 }
+        Self { intensity: 0.3, threshold: 1.5 }
     }
 }
 
@@ -75,14 +75,13 @@ impl Default for Bloom {
 pub struct AmbientOcclusion {
     /// Metres within which one surface darkens another. The default is 0.3.
     pub radius: f32,
-    /// A power of the share of light that is left: 0 is none, and 1 is physical. The default of 1.5 makes up for what
-    /// the eye cannot see.
+    /// A power of the share of light that is left: 0 is none, and 1, the default, is physical.
     pub strength: f32,
 }
 
 impl Default for AmbientOcclusion {
     fn default() -> Self {
-        Self { radius: 0.3, strength: 1.5 }
+        Self { radius: 0.3, strength: 1.0 }
     }
 }
 

@@ -87,6 +87,9 @@ impl Lighting {
     /// Starts to fade the scene's environment in once it is prefiltered and has any sky that is wanted. Says whether
     /// there is any environment to show.
     pub fn follow(&mut self, scene: &Scene, wants_sky: bool, assets: &mut Assets) -> bool {
+        if !wants_sky {
+            assets.free_skies();
+        }
         let EnvironmentLight { map: ref wanted, intensity, rotation } = scene.environment;
         let (map, sky) = (assets.environment(wanted), wants_sky.then(|| assets.sky(wanted)).flatten());
         if let Some(map) = map {

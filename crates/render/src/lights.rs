@@ -19,9 +19,11 @@ pub const MAX_LIGHTS: usize = 32 * 32;
 const MAX_DIRECTIONS: usize = 32;
 /// Up to this many, every pixel loops over all. It is a judgement: about as many overlap in a cluster of a well-lit room.
 const FEW_LIGHTS: usize = 8;
-/// The irradiance, after the exposure, at which a clustered light with no range ends. It is half a step of 8-bit sRGB
-/// on middle grey. Higher dims what many far lights add up to; lower puts each light into more clusters.
+/// The most irradiance, after the exposure, at which a clustered light with no range ends. It is half a step of 8-bit
+/// sRGB on middle grey. Higher shows where a light ends; lower puts each into more clusters.
 const FAINTEST: f32 = 0.005;
+/// The same for all such lights together, as the candles of a chandelier light a wall that none of them would alone.
+const FAINTEST_SUM: f32 = 0.2;
 /// The radius of a light that reaches everything. Its square is finite.
 const EVERYWHERE: f32 = 1e18;
 
@@ -69,7 +71,8 @@ impl Lights {
         let lights = brightest(lights, room, head);
         uniform.light_count = lights.len() as u32;
         if route.has_clusters {
-            let faintest = FAINTEST / uniform.gain.max_element();
+            let endless = lights.iter().filter(|placed| placed.light.range.is_none()).count();
+            let faintest = FAINTEST.min(FAINTEST_SUM / endless as f32) / uniform.gain.max_element();
             return lights.iter().map(|light| packed(light, faintest)).collect();
         }
         uniform.lights.iter_mut().zip(lights.iter()).for_each(|(out, light)| *out = packed(light, 0.0));

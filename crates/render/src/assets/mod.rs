@@ -71,7 +71,7 @@ pub struct Assets {
     meshes: Cache<Mesh, Arc<GpuMesh>>,
     textures: Cache<Texture, wgpu::TextureView>,
     environments: Cache<Environment, Arc<GpuEnvironment>>,
-    /// Only of the environments that have been shown as the sky.
+    /// Only of the environments that have been shown as the sky since it was switched on.
     skies: Cache<Environment, GpuSky>,
     materials: Cache<Material, GpuMaterial>,
     material_maker: MaterialMaker,
@@ -230,6 +230,10 @@ impl Assets {
             Cached::new(map, None, bytes)
         });
         cached.resident.clone()
+    }
+
+    pub fn free_skies(&mut self) {
+        self.skies.clear();
     }
 
     /// Says whether that is a change, after which every material has to be asked for again.

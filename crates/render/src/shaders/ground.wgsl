@@ -5,9 +5,9 @@
 
 // Brings the plane this much nearer in depth, for a view from straight above, where a bias by slope is nothing.
 const NEARER = 1.0002;
-// As shares of their own spacing: 6 and 12 mm by default.
-const FINE_WIDTH = 0.024;
-const STRONG_WIDTH = 0.012;
+// As shares of their own spacing: 4 and 8 mm by default.
+const FINE_WIDTH = 0.016;
+const STRONG_WIDTH = 0.008;
 
 struct Corner {
     @builtin(position) position: vec4f,

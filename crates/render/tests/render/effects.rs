@@ -3,7 +3,7 @@
 use glam::Vec3;
 use steadyframe_gpu::Picture;
 use steadyframe_render::{Access, AntiAliasing, EffectPipeline, Settings, Sun, ToneMap};
-use steadyframe_scene::{Environment, Material, Mesh};
+use steadyframe_scene::{Environment, Light, LightKind, Material, MaterialShader, Mesh, Shader, Transmission};
 
 use crate::added::{Effect, heavy};
 use crate::rig::{Rig, assert_near, count, differing, linear, plain, save, unlit};
@@ -104,7 +104,7 @@ fn a_crease_is_darkened_evenly_along_its_length_in_both_eyes_and_planes_are_not(
         let picture = rig.draw_frames(2);
         let along = |v| (0..2).flat_map(move |eye| (4..16).map(move |step| (eye, [step as f32 / 20.0, v])));
         let shares = |v| along(v).map(|(eye, place)| red_at(&picture, eye, place) / 0.8).collect::<Vec<_>>();
-        for (v, expected, within) in [(0.3, 1.0, 0.02), (0.55, 1.0, 0.02), (0.99, 1.0, 0.02), (0.74, 0.6, 0.2)] {
+        for (v, expected, within) in [(0.3, 1.0, 0.02), (0.55, 1.0, 0.02), (0.99, 1.0, 0.02), (0.74, 0.7, 0.15)] {
             let shares = shares(v);
             let is_even = shares.iter().all(|share| (share - shares[6]).abs() < 0.07);
             assert!(
@@ -130,4 +130,24 @@ fn ambient_occlusion_leaves_the_sun_alone_and_no_halo_around_what_floats() {
     rig.set().ambient_occlusion = None;
     assert!(red_at(&occluded, 0, [0.5, 0.74]) > 0.3);
     assert_eq!(differing(&occluded, &rig.draw(), 0), 0);
+}
+
+#[test]
+fn everything_at_once_works_with_glass_and_a_users_vertex_function() {
+    let surroundings = Settings { sky: Some(Default::default()), grid: Some(Default::default()), ..heavy() };
+    let mut rig = corner(with_bloom(with_occlusion(surroundings)));
+    let light = Light { kind: LightKind::Point, color: Vec3::ONE, intensity: 1e-4, range: None };
+    (0..9).for_each(|_| _ = rig.scene.spawn((light,)));
+    rig.card([0.2, 0.2], lamp(Vec3::X * 30.0), [0.0, 0.5, -1.0]);
+    let transmission = Some(Transmission { factor: 1.0, ..Default::default() });
+    rig.card([0.5, 0.5], Material { transmission, roughness: 0.0, ..Material::colored(Vec3::ONE) }, [0.0, 0.4, -0.8]);
+    // Its shader moves it onto the wall, where its right side is at a u of 0.3.
+    let block = rig.add(Mesh::cuboid(Vec3::new(0.2, 0.4, 0.4)), Material::default(), [-0.6, 0.0, 0.0]);
+    let push = "fn vertex(in: Vertex) -> Vertex { var out = in; out.position.z -= 1.2; return out; }";
+    rig.scene.set_shader(block, MaterialShader::new(Shader::new("push.wgsl", push)).with_margin(1.2)).unwrap();
+    let picture = rig.draw_frames(2);
+    let path = save("everything", &picture);
+    let [red, green, ..] = picture.pixel(150, 64);
+    assert!(red > green + 4, "{path}: no glow comes through the glass");
+    assert!(red_at(&picture, 0, [0.32, 0.52]) < red_at(&picture, 0, [0.7, 0.52]) - 0.04, "{path}");
 }

@@ -25,7 +25,7 @@ fn the_grid_lies_on_its_lines_over_a_floor_at_its_height_and_under_what_stands_o
     look_down(&mut rig);
     rig.views[0].pose.position = [1000.0, 0.0, 0.0];
     let bare = rig.draw();
-    assert!(bare.pixel(128, 16)[0] > 150 && (80..150).contains(&bare.pixel(160, 16)[0]), "{}", save("grid", &bare));
+    assert!(bare.pixel(128, 16)[0] > 130 && (70..130).contains(&bare.pixel(160, 16)[0]), "{}", save("grid", &bare));
     assert_eq!(bare.pixel(144, 16), [0, 0, 0, 255]);
     rig.add(Mesh::cuboid(Vec3::new(9.0, 1.0, 9.0)), unlit(Vec3::ZERO), [1000.0, -1.5, 0.0]);
     assert_eq!(differing(&bare, &rig.draw(), 0), 0);
@@ -40,7 +40,7 @@ fn the_grid_fades_with_distance_does_not_shimmer_and_is_premultiplied() {
     let row = |picture: &Picture, y| (0..384).map(|x| f32::from(picture.pixel(x, y)[3])).sum::<f32>() / 384.0;
     let picture = rig.draw();
     assert!((0..102).all(|y| row(&picture, y) == 0.0), "{}", save("far-grid", &picture));
-    assert!((0.5..row(&picture, 112)).contains(&row(&picture, 105)), "{}", save("far-grid", &picture));
+    assert!((0.3..row(&picture, 112)).contains(&row(&picture, 105)), "{}", save("far-grid", &picture));
     assert_eq!(count(&picture, |[red, .., alpha]| (linear(red) - f32::from(alpha) / 255.0).abs() > 0.01), 0);
     rig.views.iter_mut().for_each(|view| view.pose.position[0] += 0.01);
     let stepped = rig.frame();

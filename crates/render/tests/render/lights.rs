@@ -139,3 +139,11 @@ fn directional_lights_that_shine_the_same_way_add_up_past_any_limit() {
     let got = linear(rig.draw().pixel(4, 4)[0]);
     assert!((got - 0.375).abs() < 0.02, "{got}");
 }
+
+#[test]
+fn lights_that_are_each_too_dim_to_see_add_up() {
+    let mut rig = dark_room(Rig::mono(8, plain()));
+    (0..1000).for_each(|_| _ = rig.scene.spawn((point(8.0 * PI / 1000.0, None),)));
+    let got = linear(rig.draw().pixel(4, 4)[0]);
+    assert!((got - 0.48).abs() < 0.03, "{got}");
+}
