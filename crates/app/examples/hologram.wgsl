@@ -12,9 +12,9 @@ fn surface(in: Fragment, color: vec3f) -> Surface {
     var out = in.surface;
     let shade = dot(out.base_color, vec3f(0.3, 0.6, 0.1));
     let rim = pow(1.0 - abs(dot(in.normal, in.to_eye)), 2.0);
-    let lines = 0.7 + 0.3 * sin((in.position.y * 40.0 - in.time) * 6.2832);
+    let lines = 0.7 + 0.3 * sin((in.position.y * 60.0 - in.time) * 6.2832);
     out.base_color = vec3f(0.0);
-    out.emissive = color * (0.25 + shade + 1.5 * rim) * lines;
-    out.alpha = (0.45 + 0.55 * rim) * lines;
+    out.emissive = color * (0.2 + 1.5 * shade + 2.5 * rim);
+    out.alpha = (0.65 + 0.35 * rim) * lines;
     return out;
 }

@@ -114,6 +114,9 @@ impl UserShaders {
                 versions.fail(refused.failure().unwrap_or_default().into());
                 changed.push(id);
             }
+            let newest = versions.good.last().map(|newest| newest.number);
+            // An older version that a new setting breaks would hold that setting up for as long as it is kept.
+            versions.good.retain(|older| older.failure().is_none() || Some(older.number) == newest);
             let Some((shader, checked)) = versions.checking.take_if(|(_, checked)| checked.is_done()) else { continue };
             changed.push(id);
             let index = self.programs.iter().position(Option::is_none).unwrap_or(self.programs.len());

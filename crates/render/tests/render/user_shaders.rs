@@ -75,9 +75,9 @@ fn values_textures_and_the_time_show_in_their_own_frame_over_the_parts_own_map()
 }
 
 #[test]
-fn a_surface_is_lit_like_a_material_of_the_same_values_in_both_eyes_with_foveation() {
+fn a_surface_is_lit_like_a_material_of_the_same_values_in_both_eyes_with_foveation_and_ambient_occlusion() {
     let mut rig = Rig::stereo(128, Settings { foveation: true, anti_aliasing: AntiAliasing::Msaa, ..plain() });
-    rig.set().sun.intensity = 2.0;
+    (rig.set().sun.intensity, rig.set().ambient_occlusion) = (2.0, Some(Default::default()));
     let gold = Material { metallic: 1.0, roughness: 0.3, ..Material::colored(Vec3::new(0.9, 0.6, 0.2)) };
     let ball = rig.add(Mesh::sphere(0.5, 24, 12), gold, [0.0, 0.0, -1.0]);
     let expected = rig.draw();
