@@ -69,9 +69,10 @@ pub use {
 pub mod prelude {
     pub use glam::{Quat, Vec2, Vec3};
     pub use steadyframe_core::{Event, FixedStep, FrameTime, JobStep, Lifecycle, Origin, Side, Span};
+    pub use steadyframe_render::{Sky, Sun};
     pub use steadyframe_scene::{
-        AlphaMode, Asset, AssetFile, CameraPath, Drawable, Easing, Entity, Key, Material, MaterialShader, Mesh, Model,
-        Playback, Ray, Repeat, Scene, Shader, Shadows, Tint, Transform, TransformTrack, Waypoint, embed,
+        AlphaMode, Asset, AssetFile, CameraPath, Drawable, Easing, Entity, Environment, Key, Material, MaterialShader,
+        Mesh, Model, Playback, Ray, Repeat, Scene, Shader, Shadows, Tint, Transform, TransformTrack, Waypoint, embed,
     };
     #[cfg(feature = "window")]
     pub use winit::{event::MouseButton, keyboard::KeyCode};

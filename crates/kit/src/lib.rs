@@ -10,7 +10,6 @@ mod panels;
 mod place;
 #[cfg(feature = "text")]
 mod text;
-#[cfg(any(feature = "panels", feature = "text"))]
 mod upload;
 
 #[cfg(feature = "audio")]

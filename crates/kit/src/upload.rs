@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
-use glam::{Affine3A, Mat4};
 use steadyframe_engine::gpu::QueueGuard;
 use steadyframe_engine::wgpu;
 
@@ -62,6 +61,7 @@ impl GrowingBuffer {
 }
 
 /// A layout with bindings numbered from 0.
+#[cfg(any(feature = "panels", feature = "text"))]
 pub fn group_layout(device: &wgpu::Device, types: &[wgpu::BindingType]) -> wgpu::BindGroupLayout {
     let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
     let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
@@ -70,6 +70,7 @@ pub fn group_layout(device: &wgpu::Device, types: &[wgpu::BindingType]) -> wgpu:
 }
 
 /// A bind group with bindings numbered from 0.
+#[cfg(any(feature = "panels", feature = "text"))]
 pub fn group<const N: usize>(
     device: &wgpu::Device,
     layout: &wgpu::BindGroupLayout,
@@ -81,7 +82,8 @@ pub fn group<const N: usize>(
 }
 
 /// A transform as a WGSL `mat3x4f`, which `vec4f(point, 1.0) * rows` applies.
-pub fn rows(transform: Affine3A) -> [[f32; 4]; 3] {
-    let [x, y, z, _] = Mat4::from(transform).transpose().to_cols_array_2d();
+#[cfg(any(feature = "panels", feature = "text"))]
+pub fn rows(transform: glam::Affine3A) -> [[f32; 4]; 3] {
+    let [x, y, z, _] = glam::Mat4::from(transform).transpose().to_cols_array_2d();
     [x, y, z]
 }

@@ -59,13 +59,13 @@ fn a_script_that_fails_or_does_not_end_is_stopped_with_its_line_and_the_frame_go
         app.add_script(files::write(folder.path(), &format!("{index}.rhai"), text), entity).unwrap()
     });
     let scripts: Vec<_> = scripts.collect();
-    let mut rig = Rig::start(app);
-    rig.frames(2);
+    let mut test = app.test().unwrap();
+    test.frames(2).unwrap();
     for (script, (body, line, words)) in scripts.iter().zip(cases) {
         let error = script.error().expect(body);
         assert!(error.line == line && error.cause.contains(words), "{body}: {error}");
     }
-    assert_eq!((place(rig.app(), entity), rig.app().ledger().undrawn), (Vec3::ZERO, 0));
+    assert_eq!((place(test.app(), entity), test.app().ledger().undrawn), (Vec3::ZERO, 0));
 }
 
 #[test]

@@ -193,7 +193,7 @@ fn a_subscription_that_is_cancelled_in_a_frame_misses_that_frame() {
         Ok(())
     });
     subscriptions.push(app.on_update(move |_, time| call.push(time.index))).unwrap();
-    Rig::start(app).frames(5);
+    app.test().unwrap().frames(5).unwrap();
     assert_eq!(calls.take(), [1, 2]);
 }
 
@@ -202,9 +202,9 @@ fn a_track_that_an_update_spawns_is_posed_in_that_frame() {
     let (mut app, (spawned, spawn)) = (rig::app(), Log::pair());
     let track = TransformTrack::new([Key::new(Span::ZERO, Transform::from_xyz(3.0, 0.0, 0.0))]);
     app.on_update(move |app, _| spawn.push(app.scene.spawn((track.clone(),))));
-    let mut rig = Rig::start(app);
-    rig.frames(1);
-    assert_eq!(x_of(rig.app(), spawned.take()[0]), 3.0);
+    let mut test = app.test().unwrap();
+    test.frames(1).unwrap();
+    assert_eq!(x_of(test.app(), spawned.take()[0]), 3.0);
 }
 
 #[test]

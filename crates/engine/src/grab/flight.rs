@@ -1,10 +1,15 @@
 //! Ballistic flight in closed form, so that a throw follows the same path at any frame rate.
 
 use glam::{Affine3A, Quat, Vec3};
-use steadyframe_core::Span;
-use steadyframe_scene::{Entity, Scene, SceneError, Transform};
+use steadyframe_core::{FrameTime, Span};
+use steadyframe_scene::{Entity, Hit, Instance, Scene, SceneError, Transform};
 
 use super::Release;
+
+/// A flight is tested for hits in straight steps of this length, which under the Earth's gravity stray 0.12 mm from it.
+const HIT_STEP: Span = Span::from_millis(10);
+/// Past this many in one frame, the steps are longer.
+const MAX_HIT_STEPS: i64 = 100;
 
 /// A component: when the entity is let go, it gets a [`Flight`]. With a physics engine, use the [`Release`] instead.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +26,7 @@ impl Default for Throwable {
 
 /// A component: the entity flies on a parabola and spins, posed for each frame's game time before the updates.
 ///
-/// It hits nothing. Remove the component to stop it; a hand that catches the entity does so too. All is in world space.
+/// Ask for its [`hit`](Self::hit), and remove the component to stop it; a hand that catches the entity does so too. All is in world space.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Flight {
     /// The game time at which it began.
@@ -52,6 +57,14 @@ impl Flight {
     pub fn transform_at(&self, game_time: Span) -> Transform {
         let rotation = Quat::from_scaled_axis(self.angular_velocity * self.seconds(game_time)) * self.start.rotation;
         Transform { translation: self.position_at(game_time), rotation, ..self.start }
+    }
+
+    /// The first surface that its origin has met since the last frame, among the instances that pass a test. It follows
+    /// the curve, so a late frame finds the same one. The hit's distance is that within a short step.
+    pub fn hit(&self, scene: &Scene, time: FrameTime, mut is_wanted: impl FnMut(&Instance) -> bool) -> Option<Hit> {
+        let steps = time.delta.whole_above(HIT_STEP).clamp(1, MAX_HIT_STEPS);
+        let after = |step: i64| self.position_at(time.game_time - time.delta + time.delta * step / steps);
+        (0..steps).find_map(|step| scene.pick_between(after(step), after(step + 1), &mut is_wanted))
     }
 
     fn seconds(&self, game_time: Span) -> f32 {

@@ -1,12 +1,12 @@
 //! Draws a frame's line segments in one instanced draw.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Vec3};
 use steadyframe_engine::gpu::{Gpu, QueueGuard};
 use steadyframe_engine::render::{Access, Pass, PassContext, ScenePipeline};
 use steadyframe_engine::wgpu;
+
+use crate::upload::{GrowingBuffer, Shared};
 
 /// The most segments of one frame, in 92 MB: a third of the smallest buffer limit that wgpu allows. The rest are left out.
 const MAX_SEGMENTS: usize = 1 << 20;
@@ -33,19 +33,12 @@ const LAYOUT: [wgpu::VertexBufferLayout<'static>; 1] = [wgpu::VertexBufferLayout
 }];
 
 /// The segments of the frame, which the extension writes and the pass reads.
-#[derive(Clone, Default)]
-pub(super) struct Segments(Arc<Mutex<Vec<Segment>>>);
-
-impl Segments {
-    pub fn lock(&self) -> MutexGuard<'_, Vec<Segment>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+pub(super) type Segments = Shared<Vec<Segment>>;
 
 pub(super) struct LinePass {
     segments: Segments,
     pipeline: ScenePipeline,
-    buffer: Option<(Gpu, wgpu::Buffer)>,
+    buffer: Option<(Gpu, GrowingBuffer)>,
     count: usize,
     color_matrix: Mat3,
 }
@@ -69,25 +62,19 @@ impl Pass for LinePass {
 
     fn prepare(&mut self, context: &PassContext<'_>) -> Option<Access> {
         self.pipeline.prepare(context, None);
-        self.count = self.segments.lock().len().min(MAX_SEGMENTS);
+        let (segments, device) = (self.segments.lock(), context.gpu.device());
+        self.count = segments.len().min(MAX_SEGMENTS);
         self.color_matrix = context.color_matrix();
-        let bytes = |count: usize| (count * size_of::<Segment>()) as u64;
-        if !self.buffer.as_ref().is_some_and(|(gpu, buffer)| gpu == context.gpu && buffer.size() >= bytes(self.count)) {
-            let buffer = context.gpu.device().create_buffer(&wgpu::BufferDescriptor {
-                label: Some("lines"),
-                size: bytes(self.count.next_power_of_two()),
-                usage: wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            });
-            self.buffer = Some((context.gpu.clone(), buffer));
-        }
+        self.buffer.take_if(|(gpu, _)| gpu != context.gpu);
+        let make = || (context.gpu.clone(), GrowingBuffer::new(device, wgpu::BufferUsages::VERTEX));
+        self.buffer.get_or_insert_with(make).1.reserve(device, &segments[..self.count]);
         (self.count > 0).then_some(Access::Transparent)
     }
 
     fn draw(&self, pass: &mut wgpu::RenderPass<'_>) {
         let Some((_, buffer)) = &self.buffer else { return };
         self.pipeline.bind(pass);
-        pass.set_vertex_buffer(0, buffer.slice(..));
+        pass.set_vertex_buffer(0, buffer.0.slice(..));
         pass.draw(0..VERTICES_PER_SEGMENT, 0..self.count as u32);
     }
 
@@ -100,6 +87,6 @@ impl Pass for LinePass {
                 (self.color_matrix * Vec3::from_slice(color)).write_to_slice(color);
             }
         }
-        queue.write_buffer(buffer, 0, bytemuck::cast_slice(&segments));
+        buffer.write(queue, &segments, 0);
     }
 }

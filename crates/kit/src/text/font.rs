@@ -1,14 +1,14 @@
 //! Fonts, and their fallbacks.
 
 use std::borrow::Cow;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use parley::fontique::{Blob, Collection, CollectionOptions, FontInfoOverride};
 use parley::{FontContext, FontFamily, FontFamilyName};
 use skrifa::{FontRef, MetadataProvider};
+use steadyframe_engine::scene::AssetFile;
 
 /// The largest fonts in use, collections for all of CJK, have about 120 MB.
 const MAX_BYTES: u64 = 256 << 20;
@@ -76,11 +76,10 @@ impl Font {
     }
 
     /// Reads a `.ttf`, `.otf` or `.ttc` file.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, FontError> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let read = std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-        let font = read.map_err(FontError::Read).and_then(|_| Self::from_bytes(bytes));
-        font.map_err(|cause| FontError::File { path: path.into(), cause: Box::new(cause) })
+    pub fn load(file: impl Into<AssetFile>) -> Result<Self, FontError> {
+        let file = file.into();
+        let font = file.read_up_to(MAX_BYTES + 1).map_err(FontError::Read).and_then(Self::from_bytes);
+        font.map_err(|cause| FontError::File { path: file.name().into(), cause: Box::new(cause) })
     }
 
     /// Takes such a file's bytes, as a `Vec` or from `include_bytes!`.

@@ -71,3 +71,27 @@ fn a_missing_or_damaged_entry_is_an_error_that_names_it() {
     assert!(error("assets/models/lamp.gltf").contains("checksum"), "{}", error("assets/models/lamp.gltf"));
     assert!(Package::open(AssetFile::from_bytes("level.zip", PICTURE)).is_err());
 }
+
+/// It runs itself again, since the working directory and the variables are the whole process's.
+#[test]
+fn a_relative_path_is_in_the_working_directory_or_else_in_the_packages_assets() {
+    const NAME: &str = "files::a_relative_path_is_in_the_working_directory_or_else_in_the_packages_assets";
+    if std::env::var_os("STEADYFRAME_TEST_CHILD").is_some() {
+        assert_eq!(Model::load("models/lamp.gltf").unwrap().bounds().size().x, 2.0);
+        assert_eq!(AssetFile::from("models/lamp.bin").read().unwrap(), b"not the model's");
+        let error = AssetFile::from("chair.glb").read().unwrap_err().to_string();
+        return assert!(error.contains("in the working directory or in ") && error.ends_with("assets"), "{error}");
+    }
+    let [package, working] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let in_package = files().map(|(name, bytes)| (package.path().join(name), bytes));
+    for (path, bytes) in
+        in_package.into_iter().chain([(working.path().join("models/lamp.bin"), b"not the model's".into())])
+    {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.args([NAME, "--exact"]).current_dir(&working).env("CARGO_MANIFEST_DIR", package.path());
+    let printed = String::from_utf8(child.env("STEADYFRAME_TEST_CHILD", "1").output().unwrap().stdout).unwrap();
+    assert!(printed.contains("1 passed"), "{printed}");
+}
