@@ -83,7 +83,7 @@ pub use input::{Buttons, Hand, Input, Joint, Pulse, Side, Velocity};
 pub use jobs::{Job, JobError, JobFailure, JobHandle, JobStep, Jobs, Spawner};
 pub use ledger::Ledger;
 pub use lifecycle::Lifecycle;
-pub use pacer::{LatchWait, Pacer, PacerSettings, PacerStatus, Pacing, Prefer, Reason};
+pub use pacer::{LatchWait, Lever, Pacer, PacerSettings, PacerStatus, Pacing, Prefer, Reason};
 pub use policy::{NextTake, Plan, Policy, Situation};
 pub use record::{FrameRecord, Outcome, is_another_refresh};
 pub use runtime::{RuntimeMetrics, RuntimeTraits, WakeUp};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use steadyframe_core::{
-    FixedStep, FrameTime, Gate, Ledger, Lifecycle, PacerSettings, PacerStatus, PoseClock, Span, Stats, Stop,
+    FixedStep, FrameTime, Gate, Ledger, Lever, Lifecycle, PacerSettings, PacerStatus, PoseClock, Span, Stats, Stop,
 };
 use steadyframe_gpu::{Gpu, Picture};
 use steadyframe_render::{Pass, RenderError, Renderer, Settings};
@@ -51,6 +51,8 @@ pub struct App {
     pub(crate) background: Background,
     /// Those that no renderer holds yet.
     pub(crate) passes: Vec<Box<dyn Pass>>,
+    /// Those that the pacer has yet to get.
+    pub(crate) levers: Vec<Lever>,
     pub(crate) renderer: Option<Renderer>,
     pub(crate) gate: Option<Gate>,
     pub(crate) stop: Stop,
@@ -104,6 +106,7 @@ impl App {
             extensions: Vec::new(),
             background: Background::default(),
             passes: Vec::new(),
+            levers: Vec::new(),
             renderer: None,
             gate: None,
             stop: Stop::default(),
@@ -126,6 +129,11 @@ impl App {
     /// when its context has another GPU.
     pub fn add_pass(&mut self, pass: impl Pass + 'static) {
         self.passes.push(Box::new(pass));
+    }
+
+    /// Lets the pacer turn `lever` down along with the pixels, before it lowers the frame rate. Keep a clone to read.
+    pub fn add_lever(&mut self, lever: &Lever) {
+        self.levers.push(lever.clone());
     }
 
     /// Ends the run after this frame, and winds the session down.

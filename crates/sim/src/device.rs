@@ -255,6 +255,12 @@ impl Device {
         has_one
     }
 
+    /// Multiplies the open frame's GPU time beyond the fixed part, as an app's [`Lever`](steadyframe_core::Lever) does.
+    pub fn scale_gpu_work(&mut self, factor: f64) {
+        let (fixed, costs) = (self.scenario.gpu_fixed_ms, &mut self.taken.1);
+        costs.gpu_ms = fixed + (costs.gpu_ms - fixed) * factor;
+    }
+
     /// Submits the open frame's GPU work at a share of the pixels, and presents it. Reports call it `frame`.
     pub fn present(&mut self, frame: u64, pixels: f32) {
         self.submit(frame, pixels);

@@ -5,6 +5,7 @@
 
 mod backoff;
 mod governor;
+mod levers;
 mod load;
 mod queue;
 mod schedule;
@@ -14,9 +15,11 @@ mod throttle;
 
 use std::ops::RangeInclusive;
 
+pub use levers::Lever;
 pub use settings::{LatchWait, PacerSettings, PacerStatus, Pacing, Prefer, Reason};
 
 use self::governor::{GPU_CLOCK_RESPONSE, Governor, Limits};
+use self::levers::Levers;
 use self::load::LoadModel;
 use self::queue::{Flight, GpuQueue};
 use self::schedule::{Context, Placement, Planned, Schedule};
@@ -97,6 +100,7 @@ pub struct Pacer {
     phase: Phase,
     load: LoadModel,
     governor: Governor,
+    levers: Levers,
     schedule: Schedule,
     queue: GpuQueue,
     throttle_watch: ThrottleWatch,
@@ -125,6 +129,7 @@ impl Pacer {
             phase: Phase::New,
             load: LoadModel::default(),
             governor: Governor::default(),
+            levers: Levers::default(),
             schedule: Schedule::new(&host),
             queue: GpuQueue::default(),
             throttle_watch: ThrottleWatch::default(),
@@ -142,6 +147,11 @@ impl Pacer {
         Self { can_land: false, ..self }
     }
 
+    /// Lets the pacer turn `lever` down along with the pixels, before it lowers the frame rate.
+    pub fn add_lever(&mut self, lever: &Lever) {
+        self.levers.add(lever);
+    }
+
     /// What it is doing, and why.
     pub fn status(&self) -> PacerStatus {
         let (cadence, gpu) = (self.governor.cadence(), self.load.gpu_at(self.governor.pixels()));
@@ -150,6 +160,7 @@ impl Pacer {
             _ if cadence > 1 && cadence == *self.cadences().start() => Reason::Asked,
             Reason::Fits if !self.load.gpu.is_known() => Reason::Unmeasured,
             Reason::Fits | Reason::FewerPixels if gpu > self.slot() => Reason::GpuBound,
+            Reason::Fits if self.levers.share() < 1.0 => Reason::FewerPixels,
             reason => reason,
         };
         PacerStatus {
@@ -255,9 +266,17 @@ impl Pacer {
             floor: self.settings.floor(),
             gpu_share: self.schedule.gpu_share(self.display.period),
             gpu_time: self.schedule.gpu_time_limit(&self.context(now)).filter(|_| self.load.gpu.is_settled()),
+            lever_relief: self.levers.cost_at_least(),
             prefer: self.settings.prefer,
         };
         self.governor.review(&mut self.load, &limits, now);
+        if self.levers.can_move() && self.load.gpu.is_known() {
+            let before = self.levers.share();
+            let cost = self.load.gpu_at(self.levers.matching_pixels(limits.floor));
+            let trend = self.load.gpu.expected().ratio(self.load.gpu.usual());
+            self.levers.review(cost.ratio(self.governor.budget_at_best_rate(&limits)), trend, self.slot().max(cost));
+            self.load.gpu.scale(self.levers.cost_since(before));
+        }
     }
 }
 
@@ -303,9 +322,11 @@ impl Policy for Pacer {
         let [latch_at, present_at] = [placement.latch_at, placement.present_at].map(|at| at.map(|at| at.min(latest)));
 
         let pixels = self.governor.pixels();
+        self.levers.publish();
         self.queue.push(Flight {
             frame: frame.frame,
             pixels,
+            levers: self.levers.share(),
             predicted,
             submit: latch_at.unwrap_or(now),
             present_at,
@@ -362,7 +383,7 @@ impl Policy for Pacer {
         if idle_from < flight.submit && !flight.behind_other_work {
             self.load.delay.push((start - flight.submit).clamp(Span::ZERO, stall), stall, end);
         }
-        self.load.push_gpu(end - start, flight.pixels, stall, end);
+        self.load.push_gpu((end - start).mul_f64(self.levers.cost_since(flight.levers)), flight.pixels, stall, end);
         self.review_load(end);
     }
 

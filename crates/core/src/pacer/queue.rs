@@ -13,6 +13,8 @@ const LAG_MEMORY: i64 = 50;
 pub struct Flight {
     pub frame: u64,
     pub pixels: f64,
+    /// The levers' share when it was planned.
+    pub levers: f64,
     /// Its prediction, on the fitted grid.
     pub predicted: Instant,
     /// When it is meant to be submitted. Once it has been, when it could have been.

@@ -80,7 +80,7 @@ pub enum Reason {
     Unmeasured,
     /// The frame fits at the full rate and resolution.
     Fits,
-    /// The GPU needs more than a refresh, and fewer pixels make up for it.
+    /// The GPU needs more than a refresh, and fewer pixels or a [`Lever`](crate::Lever) make up for it.
     FewerPixels,
     /// The GPU needs more than a refresh even at the lowest resolution.
     GpuBound,
@@ -99,7 +99,7 @@ impl fmt::Display for Reason {
         f.write_str(match self {
             Self::Unmeasured => "no GPU time has been reported",
             Self::Fits => "the frame fits",
-            Self::FewerPixels => "the GPU needs fewer pixels to hold the rate",
+            Self::FewerPixels => "the GPU needs fewer pixels or less detail to hold the rate",
             Self::GpuBound => "the GPU needs more than a refresh at the lowest resolution",
             Self::CpuBound => "the CPU needs more than a refresh",
             Self::Trial => "a higher rate is being tried",

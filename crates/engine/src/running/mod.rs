@@ -196,6 +196,7 @@ impl<H: GpuHost> Running<H> {
                 frames.stop().request();
             }
             frames.pacer_mut().settings = app.pacer;
+            app.levers.drain(..).for_each(|lever| frames.pacer_mut().add_lever(&lever));
             frames.set_pose_clock(app.pose_clock);
             match frames.step()? {
                 Step::Frame(frame) => {

@@ -1,5 +1,6 @@
 //! The pacer and the loop on the simulator, and the simulator's own rules.
 
+mod levers;
 mod memory;
 mod pacer;
 mod properties;

@@ -219,9 +219,10 @@ fn needed_by_thread(load: &LoadModel, period: Span) -> u32 {
     refreshes(work.mul_f64(limit(&load.cpu).recip()).max(with_handover), period)
 }
 
-/// Assumes the best that the floor could give, so that the rate falls only once the pixels have had their chance.
+/// Assumes the best that the floor could give, so that the rate falls only once pixels and levers have had their
+/// chance.
 fn needed_by_gpu(load: &LoadModel, limits: &Limits, pixels: f64) -> u32 {
-    let at_floor = load.pixel_cost.best_scale(pixels, limits.floor);
+    let at_floor = load.pixel_cost.best_scale(pixels, limits.floor) * limits.lever_relief;
     let sustained = at_least(&load.gpu).mul_f64(at_floor / limit(&load.gpu));
     let surge = load.gpu.expected().mul_f64(at_floor / (limit(&load.gpu) + SURGE.max(load.gpu.noise())));
     refreshes(sustained.max(surge), limits.period)

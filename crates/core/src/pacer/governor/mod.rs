@@ -30,6 +30,8 @@ pub struct Limits {
     pub gpu_share: f64,
     /// The most GPU time for which the schedule can keep its margin.
     pub gpu_time: Option<Span>,
+    /// The GPU's time with every lever at its least, over its time now.
+    pub lever_relief: f64,
     pub prefer: Prefer,
 }
 
@@ -73,6 +75,13 @@ impl Governor {
 
     pub fn pixels(&self) -> f64 {
         self.resolution.pixels()
+    }
+
+    /// The GPU's time that a frame may take at the highest rate that anything but the GPU allows. Levers are sized for
+    /// it, so that they never hold the rate down.
+    pub fn budget_at_best_rate(&self, limits: &Limits) -> Span {
+        let best = if self.cadence.is_cpu_bound() { self.cadence() } else { *limits.cadences.start() };
+        self.resolution.budget().mul_f64(f64::from(best) / f64::from(self.cadence()))
     }
 
     /// Whether a recent change may yet move the GPU's cost.
@@ -150,7 +159,15 @@ mod tests {
     }
 
     fn limits(floor: f64) -> Limits {
-        Limits { period: PERIOD, cadences: 1..=4, floor, gpu_share: 1.0, gpu_time: None, prefer: Prefer::Smoothness }
+        Limits {
+            period: PERIOD,
+            cadences: 1..=4,
+            floor,
+            gpu_share: 1.0,
+            gpu_time: None,
+            lever_relief: 1.0,
+            prefer: Prefer::Smoothness,
+        }
     }
 
     #[test]

@@ -19,6 +19,8 @@ const JUMP: f64 = 0.08;
 #[derive(Clone, Debug)]
 pub struct Resolution {
     pixels: f64,
+    /// The GPU's time that they were last sized for.
+    budget: Span,
     is_rising: bool,
     jumped_at: Option<Instant>,
     /// The lowest recent limit of the schedule, and the slot that it was for.
@@ -27,13 +29,17 @@ pub struct Resolution {
 
 impl Default for Resolution {
     fn default() -> Self {
-        Self { pixels: 1.0, is_rising: false, jumped_at: None, limit: None }
+        Self { pixels: 1.0, budget: Span::ZERO, is_rising: false, jumped_at: None, limit: None }
     }
 }
 
 impl Resolution {
     pub fn pixels(&self) -> f64 {
         self.pixels
+    }
+
+    pub fn budget(&self) -> Span {
+        self.budget
     }
 
     pub fn is_settling(&self, now: Instant) -> bool {
@@ -72,7 +78,7 @@ impl Resolution {
         if (pixels - self.pixels).abs() > JUMP {
             self.jumped_at = Some(now);
         }
-        self.pixels = pixels;
+        (self.pixels, self.budget) = (pixels, budget);
     }
 
     /// The schedule's limit moves with each peak of the noise. Following it down at once and up slowly avoids pumping.
