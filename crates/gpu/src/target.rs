@@ -37,6 +37,7 @@ struct Layers {
     each: Vec<wgpu::TextureView>,
     texture: wgpu::Texture,
     format: wgpu::TextureFormat,
+    plain: Option<Attachment>,
 }
 
 /// The area that need not be drawn, because the lenses hide it.
@@ -127,6 +128,18 @@ impl Attachment {
 
     /// Makes views in another of the texture's view formats, such as the sRGB twin of a surface's.
     pub fn with_format(texture: wgpu::Texture, format: wgpu::TextureFormat) -> Self {
+        let plain = (format.is_srgb() && !texture.format().is_srgb()).then(|| Self::new(texture.clone()));
+        Self::with_views(texture, format, plain)
+    }
+
+    /// Like [`Attachment::new`], for an sRGB texture whose view formats include its twin that is not sRGB.
+    pub fn with_plain_view(texture: wgpu::Texture) -> Self {
+        let format = texture.format();
+        let plain = Self::with_views(texture.clone(), format.remove_srgb_suffix(), None);
+        Self::with_views(texture, format, Some(plain))
+    }
+
+    fn with_views(texture: wgpu::Texture, format: wgpu::TextureFormat, plain: Option<Self>) -> Self {
         let view = |first, count| {
             let dimension =
                 if count > 1 { wgpu::TextureViewDimension::D2Array } else { wgpu::TextureViewDimension::D2 };
@@ -141,7 +154,7 @@ impl Attachment {
         };
         let layers = texture.depth_or_array_layers();
         let (array, each) = (view(0, layers), (0..layers).map(|layer| view(layer, 1)).collect());
-        Self(Arc::new(Layers { array, each, texture, format }))
+        Self(Arc::new(Layers { array, each, texture, format, plain }))
     }
 
     pub(crate) fn allocate(
@@ -152,7 +165,7 @@ impl Attachment {
         format: wgpu::TextureFormat,
     ) -> Self {
         use wgpu::TextureUsages as Usages;
-        Self::new(device.create_texture(&wgpu::TextureDescriptor {
+        let texture = device.create_texture(&wgpu::TextureDescriptor {
             label: Some(label),
             size: wgpu::Extent3d { width, height, depth_or_array_layers: layers },
             mip_level_count: 1,
@@ -160,8 +173,9 @@ impl Attachment {
             dimension: wgpu::TextureDimension::D2,
             format,
             usage: Usages::RENDER_ATTACHMENT | Usages::TEXTURE_BINDING | Usages::COPY_SRC,
-            view_formats: &[],
-        }))
+            view_formats: &[format.remove_srgb_suffix()],
+        });
+        if format.is_srgb() { Self::with_plain_view(texture) } else { Self::new(texture) }
     }
 
     /// The texture.
@@ -172,6 +186,12 @@ impl Attachment {
     /// The format of the views.
     pub fn format(&self) -> wgpu::TextureFormat {
         self.0.format
+    }
+
+    /// Views that read and write the stored values as they are, with no sRGB conversion, if the texture allows them.
+    /// They save a copy of the picture in a frame with Gaussian splats.
+    pub fn plain(&self) -> Option<&Self> {
+        if self.format().is_srgb() { self.0.plain.as_ref() } else { Some(self) }
     }
 
     /// All layers, for a multiview pass. With one layer it is a plain 2D view.

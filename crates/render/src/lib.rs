@@ -58,7 +58,7 @@ mod variant;
 mod worker;
 
 pub use assets::Progress;
-pub use custom::{Access, ComputePipeline, EffectPipeline, Pass, PassContext, ScenePipeline, TexturePipeline};
+pub use custom::{Access, ComputePipeline, EffectPipeline, Pass, PassContext, Region, ScenePipeline, TexturePipeline};
 pub use effects::{AmbientOcclusion, Bloom, Grid, ShadowFloor, Sky};
 pub use error::RenderError;
 pub use graph::AttachmentUse;

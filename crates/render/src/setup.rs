@@ -99,7 +99,7 @@ pub struct Setup {
     pub has_grid: bool,
     pub has_shadow_floor: bool,
     pub has_load: bool,
-    /// What added passes read of the scene.
+    /// What added passes read of the scene, and whether any blends encoded values.
     pub reads: Access,
 }
 
@@ -125,15 +125,18 @@ impl Setup {
             if is_tiled && settings.occlusion == Occlusion::Auto { Occlusion::Off } else { settings.occlusion };
         // Ambient occlusion draws its depth before the cull knows what this frame shows.
         let occlusion = if settings.ambient_occlusion.is_some() { Occlusion::Off } else { occlusion };
-        let samples_depth =
-            occlusion != Occlusion::Off || reads.contains(Access::ReadDepth) || (target.has_depth && !is_tiled);
+        let is_encoded = reads.contains(Access::Encoded);
+        let samples_depth = occlusion != Occlusion::Off
+            || reads.contains(Access::ReadDepth)
+            || ((target.has_depth || is_encoded) && !is_tiled);
         let refracts = settings.glass == Glass::Refracted || (settings.glass == Glass::Auto && !is_tiled);
         let has_behind = refracts && lighting.contains(Flags::BENDS);
         let reads_samples = samples_depth || has_behind;
         let has_arrays = abilities.multisampled_arrays && (abilities.samples_multisampled_layers || !reads_samples);
         let has_layers = target.eyes == 2 && (samples == 1 || has_arrays);
         // A tile's depth never reaches memory, and with one sample the scene is drawn with the compositor's.
-        let has_float_depth = is_deep || settings.float_depth || is_tiled || (target.has_depth && samples == 1);
+        let has_float_depth =
+            is_deep || settings.float_depth || is_tiled || (target.has_depth && (samples == 1 || is_encoded));
         let attachments = Attachments {
             format,
             depth_format: if has_float_depth { DEPTH_FORMAT } else { SHALLOW_DEPTH_FORMAT },
@@ -141,7 +144,10 @@ impl Setup {
             multiview: settings.multiview && abilities.multiview && has_layers,
             motion: is_temporal || reads.contains(Access::ReadMotion),
             depth_as_color: is_tiled && samples > 1 && target.has_depth && !reads.contains(Access::ReadDepth),
+            is_fused: is_tiled,
+            is_encoded: false,
         };
+        let attachments = if is_tiled && is_encoded { attachments.for_encoded() } else { attachments };
         let cascades = if lighting.contains(Flags::SUN) { settings.sun.cascades.clamp(1, 2) } else { 0 };
         let shading = (lighting - Flags::BENDS)
             | Flags::SIMPLE_SHADOWS.when(cascades == 1 && settings.sun.filter_side() == 2)

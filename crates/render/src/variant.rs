@@ -116,6 +116,9 @@ bitflags::bitflags! {
         const AMBIENT_OCCLUSION = 1 << 43;
         const BLOOM = 1 << 44;
         const DISPLAY_P3 = 1 << 61;
+        // The colour attachment holds sRGB-encoded values. Linear colour is encoded for a shader, unless it does so itself.
+        const ENCODED = 1 << 126;
+        const ENCODES_ITSELF = 1 << 127;
         // The pass.
         const SHADOW = 1 << 34;
         const PICK = 1 << 35;
@@ -242,6 +245,10 @@ pub struct Attachments {
     /// Whether depth is also written as a colour. wgpu resolves only colours, so this is how a tiled GPU gets the
     /// compositor's depth without storing its samples.
     pub depth_as_color: bool,
+    /// Whether all of the scene is one render pass, as on a tiled GPU.
+    pub is_fused: bool,
+    /// Whether colour is drawn through a view that is not sRGB, so that encoded values are blended.
+    pub is_encoded: bool,
 }
 
 /// Which of the scene's colour attachments a pipeline writes.
@@ -262,11 +269,26 @@ impl Attachments {
 
     /// One texture, for a pass outside the scene.
     pub const fn single(format: TextureFormat) -> Self {
-        Self { format, depth_format: DEPTH_FORMAT, samples: 1, multiview: false, motion: false, depth_as_color: false }
+        Self {
+            format,
+            depth_format: DEPTH_FORMAT,
+            samples: 1,
+            multiview: false,
+            motion: false,
+            depth_as_color: false,
+            is_fused: false,
+            is_encoded: false,
+        }
+    }
+
+    /// Those of a pass with [`Access::Encoded`](crate::Access::Encoded), in a scene that has these.
+    pub fn for_encoded(self) -> Self {
+        Self { samples: if self.is_fused { self.samples } else { 1 }, is_encoded: self.format.is_srgb(), ..self }
     }
 
     pub fn flags(self) -> Flags {
         Flags::MULTIVIEW.when(self.multiview)
+            | Flags::ENCODED.when(self.is_encoded)
             | Flags::MOTION.when(self.motion)
             | Flags::DEPTH_AS_COLOR.when(self.depth_as_color)
     }
@@ -286,8 +308,9 @@ impl Attachments {
             blend: blends.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
             write_mask: if is_written { ColorWrites::ALL } else { ColorWrites::empty() },
         };
+        let format = if self.is_encoded { self.format.remove_srgb_suffix() } else { self.format };
         let targets = [
-            Some(target(self.format, blends, writes.color)),
+            Some(target(format, blends, writes.color)),
             self.motion.then(|| target(MOTION_FORMAT, blends, writes.motion)),
             self.depth_as_color.then(|| target(DEPTH_COLOR_FORMAT, false, writes.depth)),
         ];

@@ -1,6 +1,6 @@
 //! Passes that users add.
 
-mod outputs;
+pub(crate) mod outputs;
 mod pipelines;
 mod variants;
 
@@ -40,12 +40,22 @@ pub trait Pass: Send {
     /// [`TexturePipeline`], and time your passes with `timed`.
     fn offscreen(&mut self, _context: &PassContext<'_>, _encoder: &mut wgpu::CommandEncoder, _timed: &mut TimedFrame) {}
 
+    /// The name that [`Pass::compute`] is timed under.
+    fn compute_name(&self) -> &'static str {
+        self.name()
+    }
+
     /// Dispatches work before the scene, with the latched camera bound as group 0. Use a [`ComputePipeline`].
     fn compute(&self, _pass: &mut wgpu::ComputePass<'_>) {}
 
     /// Draws into the scene, with the viewport set and the camera bound as group 0. It is called for each foveated
     /// region, and for each eye where there is no multiview. Use a [`ScenePipeline`].
     fn draw(&self, _pass: &mut wgpu::RenderPass<'_>) {}
+
+    /// Implement this in place of [`Pass::draw`] to know what is being drawn.
+    fn draw_region(&self, pass: &mut wgpu::RenderPass<'_>, _region: Region) {
+        self.draw(pass);
+    }
 
     /// Encodes anything, after the target holds the finished picture. Time your passes with `timed`, or use an
     /// [`EffectPipeline`].
@@ -55,10 +65,20 @@ pub trait Pass: Send {
     fn write(&mut self, _queue: &steadyframe_gpu::QueueGuard<'_>) {}
 }
 
+/// What one call of [`Pass::draw_region`] draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Region {
+    /// 0 for the whole field, and 1 for the foveated inset.
+    pub index: u32,
+    /// Whether anything after the pass uses its depth or motion: the compositor, what is transparent, TAA or an effect.
+    pub keeps_depth: bool,
+}
+
 bitflags::bitflags! {
     /// What a [`Pass`] reads and writes, which settles where in the frame it runs. Join several with `|`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Access: u8 {
+    pub struct Access: u16 {
         /// [`Pass::compute`] runs before the scene.
         const Compute = 1;
         /// [`Pass::draw`] draws into the scene's colour and depth, after what is opaque and before what is transparent.
@@ -75,12 +95,16 @@ bitflags::bitflags! {
         const ReadMotion = 1 << 6;
         /// [`Pass::offscreen`] runs before the scene, and before the pass's own `compute`.
         const Offscreen = 1 << 7;
+        /// [`Pass::draw`] blends sRGB-encoded values into the scene, after `Scene` and before what is transparent. Its
+        /// pipelines are [`ScenePipeline::encoded`]. Except on a tiled GPU, it draws with one sample a pixel.
+        const Encoded = 1 << 8;
     }
 }
 
 impl Access {
+    /// What a frame's textures and pipelines depend on.
     pub(crate) fn reads(self) -> Self {
-        self & (Self::ReadColor | Self::ReadDepth | Self::ReadMotion)
+        self & (Self::ReadColor | Self::ReadDepth | Self::ReadMotion | Self::Encoded)
     }
 }
 
@@ -110,6 +134,8 @@ pub(crate) struct Link<'a> {
     pub upcoming: Option<Attachments>,
     /// Whether this frame waits for what it lacks.
     pub may_wait: bool,
+    pub regions: u32,
+    pub draws_directly: bool,
     pub answers: Answers,
 }
 
@@ -128,6 +154,22 @@ impl<'a> PassContext<'a> {
     /// From linear sRGB to the target's primaries. It is the identity unless those are Display P3's.
     pub fn color_matrix(&self) -> glam::Mat3 {
         if self.target.display_p3 { crate::renderer::P3_FROM_SRGB } else { glam::Mat3::IDENTITY }
+    }
+
+    /// Whether this frame has to show all of the scene, however long that takes, as the first after
+    /// [`Renderer::load_all`](crate::Renderer::load_all) does.
+    pub fn must_be_whole(&self) -> bool {
+        self.link.may_wait
+    }
+
+    /// The regions that each eye is drawn in: 2 with foveation, and otherwise 1.
+    pub fn regions(&self) -> u32 {
+        self.link.regions
+    }
+
+    /// Whether indirect draws are to be avoided, as the driver or the settings ask.
+    pub fn draws_directly(&self) -> bool {
+        self.link.draws_directly
     }
 
     /// The layout of the camera's bind group, for a pipeline that you make yourself.

@@ -1,5 +1,5 @@
 //! Adds outputs to a user's fragment shader: its depth as a colour, which is how a tiled GPU resolves it, and a motion
-//! vector that turns TAA off.
+//! vector that turns TAA off. It also sRGB-encodes any shader's colour, for an attachment that does not do so itself.
 //!
 //! The entry point becomes a plain function, and a new one calls it. In WGSL the new one would be:
 //!
@@ -28,6 +28,8 @@ const NO_HISTORY: f32 = 65_000.0;
 pub struct Extra {
     pub no_history: Option<u32>,
     pub depth: Option<u32>,
+    /// Whether the colour goes through the function of `encode.wgsl`.
+    pub encodes: bool,
 }
 
 /// An input or output of an entry point.
@@ -63,9 +65,21 @@ pub fn add(module: &mut Module, entry_point: &str, extra: Extra) {
     let mut outputs = returned
         .zip(result)
         .map_or(Vec::new(), |(returned, (ty, binding))| values(outer, types, returned, ty, binding));
+    if outputs.is_empty() && extra.encodes {
+        return;
+    }
     // No other colour output reaches an attachment, and one might have a new location.
-    outputs.retain(|output| !matches!(output.binding, Binding::Location { location: 1.., .. }));
+    if extra.no_history.or(extra.depth).is_some() {
+        outputs.retain(|output| !matches!(output.binding, Binding::Location { location: 1.., .. }));
+    }
 
+    let encoder = functions.iter().find(|(_, function)| function.name.as_deref() == Some("steadyframe_encoded"));
+    let color = outputs.iter_mut().find(|output| matches!(output.binding, Binding::Location { location: 0, .. }));
+    if let Some(((function, _), color)) = encoder.zip(color).filter(|_| extra.encodes) {
+        let arguments = vec![color.expression];
+        color.expression = outer.expressions.append(Expression::CallResult(function), Span::UNDEFINED);
+        outer.body.push(Statement::Call { function, arguments, result: Some(color.expression) }, Span::UNDEFINED);
+    }
     if let Some(location) = extra.no_history {
         let vec4 = unnamed(types, TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 });
         let components = [NO_HISTORY, NO_HISTORY, 0.0, 1.0].map(|value| literal(outer, value)).into();

@@ -62,7 +62,9 @@ pub struct ScenePipeline {
     topology: wgpu::PrimitiveTopology,
     buffers: &'static [wgpu::VertexBufferLayout<'static>],
     writes_depth: bool,
+    writes_color: bool,
     has_history: bool,
+    is_encoded: bool,
     blend: wgpu::BlendState,
 }
 
@@ -75,7 +77,16 @@ impl ScenePipeline {
             text += PRELUDE;
         }
         let blend = wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING;
-        Self { variants: Variants::new(text), topology, buffers: &[], writes_depth: true, has_history: true, blend }
+        Self {
+            variants: Variants::new(text),
+            topology,
+            buffers: &[],
+            writes_depth: true,
+            writes_color: true,
+            has_history: true,
+            is_encoded: false,
+            blend,
+        }
     }
 
     shader_methods!();
@@ -84,6 +95,19 @@ impl ScenePipeline {
     #[must_use]
     pub fn without_depth_writes(self) -> Self {
         Self { writes_depth: false, ..self }
+    }
+
+    /// For things that only hide others.
+    #[must_use]
+    pub fn without_color_writes(self) -> Self {
+        Self { writes_color: false, ..self }
+    }
+
+    /// For a pass with [`Access::Encoded`](crate::Access::Encoded). Under `#ifdef ENCODED` the shader gives premultiplied
+    /// sRGB-encoded colour. Where the scene's format is not sRGB, that is not defined, and it gives linear colour.
+    #[must_use]
+    pub fn encoded(self) -> Self {
+        Self { is_encoded: true, ..self }
     }
 
     /// Blends its colour in another way than as premultiplied alpha.
@@ -107,19 +131,21 @@ impl ScenePipeline {
 
     /// Call it in [`Pass::prepare`](crate::Pass::prepare), with the layout of your own group 1 if the shader has one.
     pub fn prepare(&mut self, context: &PassContext<'_>, group: Option<&BindGroupLayout>) {
-        let Self { topology, buffers, writes_depth, has_history, blend, .. } = *self;
+        let Self { topology, buffers, writes_depth, writes_color, has_history, is_encoded, blend, .. } = *self;
         let group = group.cloned();
-        self.variants.prepare(context, std::convert::identity, move |compiler, source, attachments| {
-            let mut module = compiler.compose(source, attachments.flags())?;
+        let fit = if is_encoded { Attachments::for_encoded } else { std::convert::identity };
+        self.variants.prepare(context, fit, move |compiler, source, attachments| {
+            let mut module = compiler.compose(source, attachments.flags() | Flags::ENCODES_ITSELF.when(is_encoded))?;
             let extra = outputs::Extra {
                 no_history: (attachments.motion && !has_history).then_some(1),
                 depth: (attachments.depth_as_color && writes_depth).then(|| attachments.flags().depth_location()),
+                encodes: false,
             };
             outputs::add(&mut module, "fragment", extra);
             let module = compiler.module_of(source.path, module)?;
             let layout = compiler.layout(source.path, &[Some(&compiler.layouts.camera), group.as_ref()])?;
             let mut targets =
-                attachments.targets(true, Writes { color: true, motion: !has_history, depth: writes_depth });
+                attachments.targets(true, Writes { color: writes_color, motion: !has_history, depth: writes_depth });
             targets[0].iter_mut().for_each(|color| color.blend = Some(blend));
             let buffers: Vec<_> = buffers.iter().cloned().map(Some).collect();
             let mut pipeline = make::pipeline(source.path, &layout, &module);

@@ -62,6 +62,11 @@ impl Bound {
         view.expect("a setup allocates for every route that its frames can take")
     }
 
+    fn plain_view(&self, texture: Resource, layer: Option<usize>) -> &wgpu::TextureView {
+        let view = self.0[texture.0].as_ref().and_then(|allocation| allocation.plain_view(layer));
+        view.expect("only a texture with such a view is drawn into encoded")
+    }
+
     /// One layer, to sample.
     pub fn binding(&self, texture: Resource, layer: usize) -> wgpu::BindingResource<'_> {
         wgpu::BindingResource::TextureView(self.view(texture, Some(layer)))
@@ -156,7 +161,8 @@ fn begin<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     timed: &mut TimedFrame,
 ) -> wgpu::RenderPass<'a> {
-    let view = |texture| bound.view(texture, (!node.multiview).then_some(layer));
+    let layer = (!node.multiview).then_some(layer);
+    let view = |texture| if node.is_encoded { bound.plain_view(texture, layer) } else { bound.view(texture, layer) };
     let color = |slot: &Slot| wgpu::RenderPassColorAttachment {
         view: view(slot.texture),
         depth_slice: None,

@@ -64,6 +64,8 @@ pub struct Node {
     pub depth: Option<Slot>,
     /// Whether one render pass draws both layers. Otherwise there is one for each.
     pub multiview: bool,
+    /// Whether it draws through views that are not sRGB.
+    pub is_encoded: bool,
     /// All that it may use, other than the meshes' own.
     pub pipelines: Vec<Key>,
 }

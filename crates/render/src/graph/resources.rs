@@ -20,11 +20,13 @@ pub struct TextureSpec {
     pub samples: u32,
     /// Mip levels. Attachments are the top one.
     pub levels: u32,
+    /// Whether passes may draw into it through a view that is not sRGB.
+    pub has_plain_view: bool,
 }
 
 impl TextureSpec {
     pub fn new(name: &'static str, size: [u32; 2], layers: u32, format: wgpu::TextureFormat) -> Self {
-        Self { name, size, layers, is_array: true, format, samples: 1, levels: 1 }
+        Self { name, size, layers, is_array: true, format, samples: 1, levels: 1, has_plain_view: false }
     }
 
     /// Before any compression by the GPU.
@@ -65,11 +67,23 @@ impl Need {
                 let layer = |layer| (0..levels).map(|level| make::level_view(&texture, layer, level)).collect();
                 Allocation::Levels((0..layers).map(layer).collect())
             }
-            Spec::Texture(TextureSpec { name, size, layers, is_array, format, samples, .. }) => {
+            Spec::Texture(TextureSpec { name, size, layers, is_array, format, has_plain_view, samples, .. }) => {
                 let (textures, layers) = if is_array { (1, layers) } else { (layers, 1) };
                 let descriptor = make::texture(name, size, layers, format, self.usage);
                 let descriptor = wgpu::TextureDescriptor { sample_count: samples, ..descriptor };
-                let texture = |_| Attachment::new(transient::create_texture(device, &descriptor));
+                let plain = format.remove_srgb_suffix();
+                let texture = |_| match has_plain_view {
+                    false => Attachment::new(transient::create_texture(device, &descriptor)),
+                    // Nothing samples it, so it needs no other view.
+                    true if self.usage.contains(TextureUsages::TRANSIENT_ATTACHMENT) => {
+                        let descriptor = wgpu::TextureDescriptor { format: plain, ..descriptor };
+                        Attachment::new(transient::create_texture(device, &descriptor))
+                    }
+                    true => {
+                        let descriptor = wgpu::TextureDescriptor { view_formats: &[plain], ..descriptor };
+                        Attachment::with_plain_view(device.create_texture(&descriptor))
+                    }
+                };
                 Allocation::Textures((0..textures).map(texture).collect())
             }
         }
@@ -95,10 +109,23 @@ impl Allocation {
         if let Self::Levels(layers) = self {
             return layers.get(layer.unwrap_or(0))?.first();
         }
+        self.view_of(layer, |texture| Some(texture))
+    }
+
+    /// The same, with no sRGB conversion.
+    pub fn plain_view(&self, layer: Option<usize>) -> Option<&wgpu::TextureView> {
+        self.view_of(layer, Attachment::plain)
+    }
+
+    fn view_of(
+        &self,
+        layer: Option<usize>,
+        views: fn(&Attachment) -> Option<&Attachment>,
+    ) -> Option<&wgpu::TextureView> {
         let Self::Textures(textures) = self else { return None };
         match (layer, &textures[..]) {
-            (Some(layer), [array]) => array.layer_views().get(layer),
-            (layer, each) => each.get(layer.unwrap_or(0)).map(Attachment::array_view),
+            (Some(layer), [array]) => views(array)?.layer_views().get(layer),
+            (layer, each) => each.get(layer.unwrap_or(0)).and_then(views).map(Attachment::array_view),
         }
     }
 }

@@ -32,6 +32,7 @@ pub fn before_scene(graph: &mut Graph, added: &[Added]) {
         let results = graph.external();
         let node = Node { name, writes: vec![graph.keep(results)], ..Node::default() };
         let work = Work::encode(move |frame, encoder, timed| {
+            let name = frame.added[index].compute_name();
             let (label, timestamp_writes) = (Some(name), timed.compute_pass(name));
             let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label, timestamp_writes });
             pass.set_bind_group(0, frame.groups.camera, &view_offset(0));

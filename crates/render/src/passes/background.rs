@@ -19,7 +19,7 @@ static CLEAR_DEPTH: Recipe = Recipe::Render(|compiler, key| compile(compiler, ke
 
 fn compile(compiler: &mut Compiler, key: Key, is_depth: bool) -> Result<wgpu::RenderPipeline, String> {
     let Key { flags, attachments, .. } = key;
-    let module = compiler.module(source!("background.wgsl"), flags)?;
+    let module = compiler.module(source!("background.wgsl"), flags | Flags::ENCODES_ITSELF)?;
     let layout = compiler.layout("background", &[Some(&compiler.layouts.camera)])?;
     let targets = attachments.targets(false, Writes { color: !is_depth, motion: !is_depth, depth: false });
     let mut pipeline = make::pipeline("background", &layout, &module);

@@ -4,13 +4,14 @@
 //! tile. Elsewhere each stage has a pass of its own, which costs nothing there and times it apart.
 //! Refracting glass splits the pass on any GPU, as it reads what has been drawn.
 
+use super::encoded::{self, Split};
 use super::{Added, Recorder, Route, background, cull, glass, ground, mask, pyramid, set_rect, sky};
-use crate::Access;
 use crate::batches::LATE_LISTS;
 use crate::graph::{Graph, Node, Resource, Slot, Start, TextureSpec, Work};
 use crate::pipelines::Key;
 use crate::uniforms::INSET_VIEWS;
 use crate::variant::{Attachments, DEPTH_COLOR_FORMAT, Flags, MOTION_FORMAT};
+use crate::{Access, Region};
 
 /// The host's textures that the scene is to end in, in place of its own.
 pub struct Ends {
@@ -23,11 +24,12 @@ pub struct Drawn {
     pub color: Resource,
     pub motion: Option<Resource>,
     pub depth: Resource,
+    pub depth_samples: u32,
     pub depth_color: Option<Resource>,
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
+pub enum Stage {
     /// With the first of the regions' lists.
     Opaque(usize),
     /// The sky or the background, and the shadow floor. They share the last opaque stage's pass on any GPU.
@@ -39,7 +41,11 @@ enum Stage {
 }
 
 impl Stage {
-    fn name(self) -> &'static str {
+    pub fn is_encoded(self) -> bool {
+        matches!(self, Self::Added(added) if added.access.contains(Access::Encoded))
+    }
+
+    pub fn name(self) -> &'static str {
         match self {
             Self::Opaque(_) | Self::Surroundings => "forward",
             Self::Grid => "grid",
@@ -60,6 +66,7 @@ fn stages(route: &Route, added: &[Added], lists: usize) -> impl Iterator<Item = 
         .into_iter()
         .chain(route.has_grid.then_some(Stage::Grid))
         .chain(added(Access::Scene))
+        .chain(added(Access::Encoded))
         .chain((usize::from(!route.has_blended)..=route.glass_copies).map(move |copies| Stage::Blended(lists, copies)))
         .chain(added(Access::Transparent))
 }
@@ -72,8 +79,12 @@ pub fn fused(route: &Route, added: &[Added]) -> Vec<&'static str> {
 
 /// `reads` are the draw lists, and what earlier passes have made for shading.
 pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Resource>, ends: Ends) -> Drawn {
-    let (drawn, colors) = textures(graph, route, ends);
-    let mut canvas = Canvas { route, colors, depth: drawn.depth, is_begun: false };
+    let split = Split::of(route, &stages(route, added, 0).collect::<Vec<_>>());
+    let color = ends.color.filter(|_| encoded::can_end_in_target(split, route));
+    let (mut drawn, colors) =
+        textures(graph, route, Ends { color, depth: ends.depth.filter(|_| route.can_share_depth()) });
+    let (is_encoded, last_added) = (route.setup.style.attachments.is_encoded, last_added(route, added));
+    let mut canvas = Canvas { route, colors, depth: drawn.depth, last_added, is_encoded, is_begun: false };
     let mut lists = 0;
     if route.occludes {
         canvas.add_pass(graph, &reads, vec![Stage::Opaque(lists)]);
@@ -85,25 +96,38 @@ pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Res
     let behind = graph.texture(glass::behind_spec(&route.setup));
     let shares_pass =
         |next: Stage| matches!(next, Stage::Surroundings) || (route.setup.is_tiled && next.copy().is_none());
-    for stages in stages.chunk_by(|_, &next| shares_pass(next)) {
+    for stages in stages.chunk_by(|stage, &next| shares_pass(next) || (stage.is_encoded() && next.is_encoded())) {
         if let Some(copy) = stages[0].copy() {
             let (samples, color) = canvas.colors[0];
             glass::copy(graph, route, samples.unwrap_or(color), behind, copy);
             reads.extend((copy == 0).then_some(behind));
         }
-        canvas.add_pass(graph, &reads, stages.to_vec());
+        match split.filter(|_| stages[0].is_encoded()) {
+            Some(split) => split.add(graph, &canvas, stages, ends.depth, &mut drawn),
+            None => canvas.add_pass(graph, &reads, stages.to_vec()),
+        }
     }
     drawn
 }
 
+/// The added pass after which nothing uses depth or motion, if there is one.
+fn last_added(route: &Route, added: &[Added]) -> Option<usize> {
+    let Some(Stage::Added(last)) = stages(route, added, 0).last() else { return None };
+    let is_read = added.iter().any(|added| added.access.contains(Access::ReadDepth));
+    (!(is_read || route.setup.style.attachments.motion || route.setup.target.has_depth)).then_some(last.index)
+}
+
 /// A colour attachment: its samples if it has any, and what they resolve into.
-type Color = (Option<Resource>, Resource);
+pub type Color = (Option<Resource>, Resource);
 
 /// The colour attachments come in the order of [`Attachments::color_formats`].
 fn textures(graph: &mut Graph, route: &Route, ends: Ends) -> (Drawn, Vec<Color>) {
     let Attachments { format, depth_format, samples, motion, depth_as_color, .. } = route.setup.style.attachments;
-    let mut texture =
-        |name, format, samples| graph.texture(TextureSpec { samples, ..route.setup.scene_texture(name, format) });
+    let mut texture = |name, format: wgpu::TextureFormat, samples| {
+        let is_drawn_encoded = route.setup.reads.contains(Access::Encoded) && (samples == 1 || route.setup.is_tiled);
+        let has_plain_view = is_drawn_encoded && format.is_srgb();
+        graph.texture(TextureSpec { samples, has_plain_view, ..route.setup.scene_texture(name, format) })
+    };
     let depth = ends
         .depth
         .unwrap_or_else(|| texture(if samples > 1 { "depth samples" } else { "depth" }, depth_format, samples));
@@ -119,27 +143,31 @@ fn textures(graph: &mut Graph, route: &Route, ends: Ends) -> (Drawn, Vec<Color>)
         depth_color: depth_as_color
             .then(|| color(["depth as colour", "depth as colour samples"], DEPTH_COLOR_FORMAT, None)),
         depth,
+        depth_samples: samples,
     };
     (drawn, colors)
 }
 
-struct Canvas<'a> {
-    route: &'a Route,
-    colors: Vec<Color>,
-    depth: Resource,
-    is_begun: bool,
+pub struct Canvas<'a> {
+    pub route: &'a Route,
+    pub colors: Vec<Color>,
+    pub depth: Resource,
+    pub last_added: Option<usize>,
+    pub is_encoded: bool,
+    pub is_begun: bool,
 }
 
 impl Canvas<'_> {
-    fn add_pass(&mut self, graph: &mut Graph, reads: &[Resource], stages: Vec<Stage>) {
+    pub fn add_pass(&mut self, graph: &mut Graph, reads: &[Resource], stages: Vec<Stage>) {
         let Route { setup, regions, background, .. } = *self.route;
+        let Self { is_encoded, last_added, .. } = *self;
         let is_first = !std::mem::replace(&mut self.is_begun, true);
         let start = |cleared, is_drawn| match (is_first, is_drawn) {
             (false, _) => Start::Kept,
             (true, true) => Start::Overwritten,
             (true, false) => cleared,
         };
-        let [r, g, b, a] = background.as_dvec4().to_array();
+        let [r, g, b, a] = if is_encoded { encoded::color(background) } else { background }.as_dvec4().to_array();
         let clears = [Start::Cleared(wgpu::Color { r, g, b, a }), Start::EMPTY, Start::EMPTY];
         let slot = |(&(samples, resolved), cleared): (&Color, Start)| {
             Slot::resolved(samples, resolved, start(cleared, !setup.is_tiled))
@@ -150,6 +178,7 @@ impl Canvas<'_> {
             colors: self.colors.iter().zip(clears).map(slot).collect(),
             depth: Some(Slot::new(self.depth, start(Start::EMPTY, background::clears_depth_by_drawing(self.route)))),
             multiview: setup.style.attachments.multiview,
+            is_encoded,
             pipelines: [mask::key(&setup)]
                 .into_iter()
                 .chain(background::keys(self.route))
@@ -179,7 +208,8 @@ impl Canvas<'_> {
                         }
                         Stage::Grid => ground::draw_grid(frame, pass),
                         Stage::Added(added) => {
-                            frame.added[added.index].draw(pass);
+                            let keeps_depth = last_added != Some(added.index);
+                            frame.added[added.index].draw_region(pass, Region { index: region as u32, keeps_depth });
                             // It may have set a viewport or a group 0 of its own.
                             enter(frame, pass);
                         }

@@ -7,6 +7,7 @@ mod bloom;
 mod clusters;
 mod cull;
 mod depth;
+mod encoded;
 mod forward;
 mod full_screen;
 mod glass;
@@ -26,6 +27,7 @@ pub use self::added::{Added, Readable};
 pub use self::ambient_occlusion::{result_spec as occlusion_spec, size as occlusion_size};
 pub use self::bloom::HDR_FORMAT;
 pub use self::clusters::CLUSTERS;
+pub use self::encoded::without_samples;
 pub use self::forward::fused;
 pub use self::glass::{behind_spec, write_bounds as write_glass_bounds};
 pub use self::mask::Mask;
@@ -63,7 +65,7 @@ pub fn graph(route: &Route, added: &[Added]) -> Graph {
     let is_final = route.fits_target && route.setup.reaches_target && !route.setup.is_temporal && !is_sampled;
     let ends = forward::Ends {
         color: (is_final && !reads.contains(Access::ReadColor)).then_some(target),
-        depth: target_depth.filter(|_| route.can_share_depth() && !reads.contains(Access::ReadDepth)),
+        depth: target_depth.filter(|_| route.fits_target && !reads.contains(Access::ReadDepth)),
     };
     let scene = forward::add(&mut graph, route, added, shading_inputs.into_iter().flatten().collect(), ends);
 
@@ -76,10 +78,10 @@ pub fn graph(route: &Route, added: &[Added]) -> Graph {
         look::add(&mut graph, route, picture, glow, target);
     }
     if let Some(target_depth) = target_depth.filter(|&target_depth| target_depth != scene.depth) {
-        depth::export(&mut graph, route, scene.depth_color.unwrap_or(scene.depth), target_depth);
+        depth::export(&mut graph, route, &scene, target_depth);
     }
     load::add(&mut graph, route, target);
-    let depth = depth::single_sampled(&mut graph, route, scene.depth);
+    let depth = depth::single_sampled(&mut graph, route, &scene);
     added::effects(
         &mut graph,
         added,
@@ -97,6 +99,7 @@ pub struct Route {
     pub regions: Regions,
     /// Whether the picture is as the target wants it, with no scaling up, no inset to lay over and no glow to add.
     pub fits_target: bool,
+    pub target_has_plain_view: bool,
     pub has_parts: bool,
     /// Whether anything see-through is drawn before the first copy for refracting glass, and the count of those copies.
     pub has_blended: bool,
@@ -119,32 +122,37 @@ impl Route {
     pub fn all_of(setup: &Setup) -> impl Iterator<Item = (Self, Option<Added>)> {
         let regions = Regions::full(setup.layout);
         let reader = Added { index: 0, name: "", access: Access::Target | setup.reads };
-        (0..if setup.style.has_behind { 32 } else { 16 }).map(move |choices: usize| {
-            let [is_scaled, occludes, is_read, is_odd, refracts] = [1, 2, 4, 8, 16].map(|choice| choices & choice != 0);
+        let unused =
+            usize::from(!setup.style.has_behind) << 4 | usize::from(!setup.reads.contains(Access::Encoded)) << 5;
+        (0..64).filter(move |choices| choices & unused == 0).map(move |choices: usize| {
+            let [is_scaled, occludes, is_read, is_odd, refracts, is_empty] =
+                [1, 2, 4, 8, 16, 32].map(|choice| choices & choice != 0);
             let route = Self {
                 setup: *setup,
                 regions,
                 fits_target: !regions.is_foveated() && !setup.has_bloom() && (setup.target.can_crop || !is_scaled),
-                has_parts: true,
-                has_blended: true,
-                glass_copies: refracts.into(),
+                target_has_plain_view: is_odd,
+                has_parts: !is_empty,
+                has_blended: !is_empty,
+                glass_copies: (refracts && !is_empty).into(),
                 has_shadows: setup.cascades > 0,
                 has_clusters: setup.is_clustered(),
                 has_sky: setup.has_sky,
                 has_grid: setup.has_grid,
                 has_shadow_floor: setup.has_shadow_floor,
-                occludes: occludes && setup.occlusion != Occlusion::Off,
+                occludes: occludes && !is_empty && setup.occlusion != Occlusion::Off,
                 picks: false,
                 history: is_odd.into(),
                 background: Vec4::ZERO,
             };
-            (route, is_read.then_some(reader))
+            let added = is_read.then_some(reader);
+            (without_samples(route, added.as_slice()), added)
         })
     }
 
     /// Whether the scene can be drawn with the target's own depth texture, which no pass may sample.
     fn can_share_depth(&self) -> bool {
-        self.fits_target && self.setup.style.attachments.samples == 1 && !self.occludes
+        self.setup.style.attachments.samples == 1 && !self.occludes
     }
 }
 

@@ -9,6 +9,7 @@ use steadyframe_gpu::Gpu;
 use wgpu::naga;
 
 use super::cache::DiskCache;
+use crate::custom::outputs;
 use crate::layouts::Layouts;
 use crate::user_shaders::Signature;
 use crate::variant::{DEPTH_SCALE, Flags};
@@ -90,10 +91,15 @@ impl Compiler {
             .map(|(name, value)| (name.to_owned(), value))
             .chain(flags.slot_numbers().into_iter().map(|(name, number)| (name, ShaderDefValue::UInt(number))))
             .collect();
-        let Source { path: file_path, text: source } = source;
+        let encoder = if flags.contains(Flags::ENCODED) { source!("encode.wgsl").text } else { "" };
+        let (file_path, source) = (source.path, &format!("{}{encoder}", source.text));
         let module =
             composer.make_naga_module(NagaModuleDescriptor { source, file_path, shader_defs, ..Default::default() });
-        module.map_err(|error| error.emit_to_string(composer))
+        let mut module = module.map_err(|error| error.emit_to_string(composer))?;
+        if flags.contains(Flags::ENCODED) && !flags.contains(Flags::ENCODES_ITSELF) {
+            outputs::add(&mut module, "fragment", outputs::Extra { encodes: true, ..Default::default() });
+        }
+        Ok(module)
     }
 
     /// Makes this the module that variants with `USER_SHADER` call.

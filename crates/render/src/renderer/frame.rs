@@ -97,6 +97,7 @@ impl Renderer {
         let is_trial = setup.occlusion == Occlusion::Auto && scene.object_count() > 1;
         let see_through = self.mirror.see_through(scene, &views, setup.style);
         let route = self.route(setup, request, &views, is_trial, &see_through);
+        let route = passes::without_samples(route, &added);
         let mut uniform = self.uniform(scene, time, target, &route, &views);
         let clustered_lights = self.lighting.lights.write(&mut uniform, scene.lights(), &route, camera::head(&views));
 
@@ -254,6 +255,8 @@ impl Renderer {
             attachments: setup.style.attachments,
             upcoming: self.upcoming.as_ref().map(|upcoming| upcoming.setup.style.attachments),
             may_wait,
+            regions: Regions::full(setup.layout).count() as u32,
+            draws_directly: self.mirror.batches.is_direct,
             answers: Answers::default(),
         };
         let context = request.context(&self.gpu, &link);
@@ -301,6 +304,7 @@ impl Renderer {
                 && !setup.has_bloom()
                 && regions.extent == target.size()
                 && regions.picture == target.viewport(pixels),
+            target_has_plain_view: target.color.plain().is_some(),
             has_parts: !batches.parts.is_empty(),
             has_blended: see_through.copies.first().map_or(see_through.order.len(), |group| group.start) > 0,
             glass_copies: see_through.copies.len(),
@@ -374,6 +378,8 @@ impl Renderer {
             attachments: route.setup.style.attachments,
             upcoming: None,
             may_wait: false,
+            regions: route.regions.count() as u32,
+            draws_directly: self.mirror.batches.is_direct,
             answers: Answers::default(),
         };
         let mut recorder = Recorder {

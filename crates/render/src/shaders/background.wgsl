@@ -16,5 +16,9 @@ struct Output {
 @fragment fn fragment() -> Output {
     var out: Output;
     out.color = frame.background;
+#ifdef ENCODED
+    // Its alpha says what is covered, and has not been multiplied in.
+    out.color = vec4f(steadyframe_encoded(vec4f(out.color.rgb, 1.0)).rgb, out.color.a);
+#endif
     return out;
 }
