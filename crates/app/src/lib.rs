@@ -38,4 +38,6 @@ pub mod prelude {
     pub use steadyframe_kit::{Lines, Locomotion, Trail, Unwalkable};
     #[cfg(feature = "panels")]
     pub use steadyframe_kit::{Panel, Panels};
+    #[cfg(feature = "splats")]
+    pub use steadyframe_splats::{Splats, SplatsApp};
 }

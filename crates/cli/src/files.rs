@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use steadyframe::splats::is_splat_file;
 use steadyframe_scene::Model;
 use steadyframe_trace::{OutputKind, check_outputs};
 
@@ -39,9 +40,13 @@ impl<'a> Files<'a> {
         if self.outputs.is_empty() {
             return Ok(());
         }
-        for model in self.models {
+        for model in self.models.into_iter().filter(|model| !is_splat_file(model) || is_gltf(model)) {
             self.inputs.extend(Model::named_files(model)?);
         }
         Ok(check_outputs(&self.inputs, &self.outputs)?)
     }
+}
+
+fn is_gltf(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gltf"))
 }

@@ -1,11 +1,13 @@
-//! Loads a model before a run, with a progress bar if that takes long.
+//! Loads a model or splats before a run, with a progress bar if that takes long.
 
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use indicatif::ProgressBar;
-use steadyframe_scene::{Model, ModelError, Progress};
+use steadyframe::GrabBounds;
+use steadyframe::splats::{Splats, is_splat_file};
+use steadyframe_scene::{Aabb, Entity, Model, ModelError, Progress, Scene, SceneError, Transform};
 
 use crate::output::Output;
 
@@ -13,8 +15,32 @@ use crate::output::Output;
 const REDRAW_EVERY: Duration = Duration::from_millis(250);
 const STEPS: u64 = 100;
 
+/// The model and the splats of a file. With no file it is the dartboard.
+pub fn subject(path: Option<&Path>, output: &Output) -> anyhow::Result<(Model, Option<Splats>)> {
+    Ok(match path {
+        Some(path) if is_splat_file(path) => (Model::default(), Some(Splats::load(path)?)),
+        Some(path) => (model(path, output)?, None),
+        None => (Model::dartboard(), None),
+    })
+}
+
+pub fn bounds(model: &Model, splats: Option<&Splats>) -> Aabb {
+    splats.map_or_else(|| model.bounds(), Splats::bounds)
+}
+
+pub fn spawn(
+    scene: &mut Scene,
+    model: &Model,
+    splats: Option<&Splats>,
+    place: Transform,
+) -> Result<Entity, SceneError> {
+    let root = scene.spawn_model(model, place);
+    splats.into_iter().try_for_each(|splats| scene.insert(root, (splats.clone(), GrabBounds(splats.bounds()))))?;
+    Ok(root)
+}
+
 /// The bar shows only on a terminal.
-pub fn model(path: &Path, output: &Output) -> Result<Model, ModelError> {
+fn model(path: &Path, output: &Output) -> Result<Model, ModelError> {
     let bar = if output.quiet { ProgressBar::hidden() } else { ProgressBar::new(STEPS) };
     let (progress, (loading, ended)) = (&Progress::new(), mpsc::channel::<()>());
     std::thread::scope(|scope| {

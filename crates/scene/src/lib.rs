@@ -49,7 +49,7 @@ pub use detail::{DetailLevel, MAX_COARSER_LEVELS};
 pub use environment::{Environment, EnvironmentError, EnvironmentLight};
 pub use file::{AssetFile, Package};
 pub use flat::Instance;
-pub use import::{ImportError, ModelError, Progress};
+pub use import::{GltfSplats, ImportError, ModelError, Progress};
 pub use light::{Light, LightKind, PlacedLight};
 pub use material::{
     AlphaMode, Anisotropy, Clearcoat, DiffuseTransmission, Filter, Height, Iridescence, Material, Sampler, Sheen,

@@ -73,6 +73,13 @@ pub(crate) struct Rig {
     pub(crate) animated_materials: AnimatedMaterials,
 }
 
+/// A model with nothing in it.
+impl Default for Model {
+    fn default() -> Self {
+        Self::from_nodes(Vec::new(), Vec3::ZERO)
+    }
+}
+
 impl Model {
     /// The nodes must form trees, and their skins name only nodes among them. They are measured from `origin`.
     pub(crate) fn from_nodes(nodes: Vec<Node>, origin: Vec3) -> Self {

@@ -24,6 +24,8 @@ mod scripts;
 mod shaders;
 #[cfg(feature = "audio")]
 mod sound;
+#[cfg(feature = "splats")]
+mod splats;
 mod streaming;
 mod test_host;
 #[cfg(feature = "text")]

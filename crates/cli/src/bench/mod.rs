@@ -4,16 +4,17 @@ mod churn;
 mod copy;
 mod lights;
 mod scenes;
+mod splats;
 
 use std::collections::VecDeque;
 use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
+use steadyframe::splats::SplatPass;
 use steadyframe_core::{FrameTime, Instant, Permit, Span, system_clock};
 use steadyframe_gpu::{Gpu, GpuError, Target, wgpu};
 use steadyframe_render::{AttachmentUse, RenderError, Renderer};
-use steadyframe_scene::Model;
 
 use self::scenes::{Named, Stage};
 use crate::failure::Failure;
@@ -34,7 +35,7 @@ const FRAMES: (u32, u32) = (300, 12);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A glTF or GLB file, which stands still and is seen from 30° above [default: the dartboard]
+    /// A glTF, GLB or splat file, which stands still and is seen from 30° above [default: the dartboard]
     #[arg(conflicts_with = "scene")]
     model: Option<PathBuf>,
     /// A built-in scene in place of a model, with its own sky and a sun
@@ -46,6 +47,12 @@ pub struct Args {
     /// Add so many coloured point lights, spread through the scene so that about eight reach each point
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=100_000))]
     lights: u32,
+    /// Show the model from 4 m, as the tour's far phase does
+    #[arg(long, conflicts_with_all = ["scene", "objects", "camera"])]
+    far: bool,
+    /// The share of the splats in view to draw, as the pacer would choose it
+    #[arg(long, value_name = "SHARE", default_value_t = 1.0, value_parser = parse_share)]
+    splat_budget: f32,
     /// The frames to draw, with the warm-up [default: 300, or 12 on a software GPU]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
@@ -93,6 +100,8 @@ struct Summary {
     /// Of the instances, in the last frame.
     drawn: u32,
     triangles: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    splats: Option<splats::Summary>,
     passes: PassMeans,
 }
 
@@ -117,12 +126,10 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
             (Stage::named(name, args.objects, aspect, settings.detail_error > 0.0)?, settings)
         }
         None => {
-            let model = args
-                .model
-                .as_ref()
-                .map_or_else(|| Ok(Model::dartboard()), |path| crate::loading::model(path, output))?;
+            let (model, splats) = crate::loading::subject(args.model.as_deref(), output)?;
             let name = model_name(args.model.as_deref());
-            let mut stage = Stage::of_model(args.choice.apply_variant(model, &name)?, args.objects, aspect)?;
+            let mut stage =
+                Stage::of_model(args.choice.apply_variant(model, &name)?, splats, args.objects, args.far, aspect)?;
             if let Some(root) = stage.root
                 && let Some(camera) = args.choice.find_camera(&stage.scene, root, &name)?
             {
@@ -144,10 +151,17 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
     if args.copy {
         renderer.add_pass(copy::Copy::new(&gpu, &target).map_err(render_failure)?);
     }
+    let splat_pass = SplatPass::default();
+    splat_pass.set_budget(args.splat_budget);
+    renderer.add_pass(splat_pass.clone());
     let is_software = gpu.is_software();
     let frames = args.frames.unwrap_or(if is_software { FRAMES.1 } else { FRAMES.0 });
     let permit = gpu.permit()?;
     let summary = measure(&mut renderer, &mut stage, &target, frames, args.pixels, &permit).map_err(render_failure)?;
+    if let Some(error) = splat_pass.error() {
+        return Err(anyhow::anyhow!("cannot draw {}: {error}", model_name(args.model.as_deref())).into());
+    }
+    let summary = Summary { splats: splats::Summary::of(&splat_pass, &stage, &settings), ..summary };
     match args.render.screenshot.as_ref().filter(|_| args.pixels == 1.0) {
         // Drawing it again would give TAA one more frame, in which nothing moves.
         Some(path) => save_picture(&target.read(&gpu, &permit).map_err(render_failure)?, path)?,
@@ -223,6 +237,7 @@ fn measure(
         instances: stats.instances,
         drawn: stats.drawn,
         triangles: stage.scene.instances().iter().map(|instance| instance.mesh.triangle_count()).sum(),
+        splats: None,
         passes: sums.passes,
     })
 }
@@ -243,6 +258,7 @@ impl fmt::Display for Summary {
         let Self { adapter, size: [width, height], eyes, timed_frames, instances, drawn, triangles, .. } = self;
         writeln!(formatter, "{adapter}, {eyes} × {width}×{height}, {timed_frames} frames timed")?;
         writeln!(formatter, "{drawn} of {instances} instances drawn; {triangles} triangles in the scene")?;
+        self.splats.iter().try_for_each(|splats| writeln!(formatter, "{splats}"))?;
         writeln!(formatter, "{:.1} MB of attachments loaded, stored or sampled in a frame", self.attachment_mb)?;
         let rows = [
             ("frame", self.frame_ms),

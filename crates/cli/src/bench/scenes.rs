@@ -2,6 +2,7 @@
 
 use std::f32::consts::TAU;
 
+use steadyframe::splats::Splats;
 use steadyframe_core::{Fov, Pose, Span, View};
 use steadyframe_render::{Settings, Sun};
 use steadyframe_scene::glam::{EulerRot, Quat, Vec2, Vec3};
@@ -11,8 +12,9 @@ use steadyframe_scene::{
 };
 
 use super::churn::Churn;
+use crate::loading;
 
-const FIELD_DEGREES: f32 = 100.0;
+pub const FIELD_DEGREES: f32 = 100.0;
 const EYE_DISTANCE: f32 = 0.064;
 const OBJECTS: u32 = 10_000;
 const TEXTURE_SIDE: u32 = 2048;
@@ -97,22 +99,34 @@ impl Stage {
         Ok(Self { scene, views: eyes(Transform::IDENTITY, aspect).into(), root: None, churn })
     }
 
-    /// The model as near as in the tour's close phase, or a `crowd` of it that fills the view.
-    pub fn of_model(model: Model, crowd: Option<u32>, aspect: f32) -> Result<Self, steadyframe_scene::SceneError> {
+    /// The model as near as in the tour's close phase, or as in its far one, or a `crowd` of it that fills the view.
+    pub fn of_model(
+        model: Model,
+        splats: Option<Splats>,
+        crowd: Option<u32>,
+        is_far: bool,
+        aspect: f32,
+    ) -> Result<Self, steadyframe_scene::SceneError> {
         let (model, mut scene) = (model.fitted(Tour::SIZE), Scene::new());
+        let splats = splats.map(|splats| splats.fitted(Tour::SIZE));
+        let size = loading::bounds(&model, splats.as_ref()).size();
         let above = Quat::from_rotation_x(-30f32.to_radians());
         let Fov { right, up, .. } = Fov::symmetric(FIELD_DEGREES.to_radians(), aspect);
         let mut last_root = None;
         let distance = if let Some(count) = crowd {
             // Side on, and in a wall that faces the head and has the view's shape.
-            let size = model.bounds().size();
             let cell = Vec2::new(size.z, size.y).max(Vec2::splat(0.1));
             let columns = (count as f32 * aspect * cell.y / cell.x).sqrt().ceil() as u32;
             let grid = Vec2::new(columns as f32, count.div_ceil(columns) as f32);
             for index in 0..count {
                 let place = (Vec2::new((index % columns) as f32, (index / columns) as f32) - (grid - 1.0) / 2.0) * cell;
                 let place = Transform::from_translation(above * place.extend(0.0));
-                let root = scene.spawn_model(&model, place.with_rotation(Quat::from_rotation_y(TAU / 4.0)));
+                let root = loading::spawn(
+                    &mut scene,
+                    &model,
+                    splats.as_ref(),
+                    place.with_rotation(Quat::from_rotation_y(TAU / 4.0)),
+                )?;
                 last_root = Some(root);
                 if let Some(clip) = model.clips().get(index as usize % model.clips().len().max(1)) {
                     scene.play(root, Playback::new(clip).starting_at(STAGGER * -i64::from(index)))?;
@@ -120,8 +134,9 @@ impl Stage {
             }
             (cell * grid / 2.0 / Vec2::new(right.tan(), up.tan())).max_element()
         } else {
-            last_root = Some(scene.spawn_model(&model, Transform::IDENTITY));
-            Tour::for_field_of_view(model.bounds().size(), Vec2::new(right, up) * 2.0).close_distance()
+            last_root = Some(loading::spawn(&mut scene, &model, splats.as_ref(), Transform::IDENTITY)?);
+            let close = Tour::for_field_of_view(size, Vec2::new(right, up) * 2.0).close_distance();
+            if is_far { Tour::FAR_DISTANCE } else { close }
         };
         let head = Transform::from_translation(above * Vec3::Z * distance).with_rotation(above);
         Ok(Self { scene, views: eyes(head, aspect).into(), root: last_root, churn: None })

@@ -9,9 +9,12 @@ const MOST_ENTRIES: usize = 5000;
 const LIST_HEIGHT: f32 = 140.0;
 
 pub fn can_open(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        ["gltf", "glb", "hdr", "exr"].iter().any(|known| extension.eq_ignore_ascii_case(known))
-    })
+    path.ends_with("meta.json")
+        || path.extension().is_some_and(|extension| {
+            ["gltf", "glb", "hdr", "exr", "ply", "splat", "spz", "sog"]
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known))
+        })
 }
 
 #[derive(Default)]

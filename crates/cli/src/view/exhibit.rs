@@ -7,6 +7,7 @@ use steadyframe::prelude::*;
 use steadyframe::scene::{Aabb, Clip, Environment, Repeat, SceneError, Tour};
 use steadyframe_core::View;
 
+use crate::loading;
 use crate::model_args::{ModelArgs, model_name};
 
 /// A change of clip is blended over this time: long enough to hide the cut, and short enough to feel at once.
@@ -19,6 +20,7 @@ const CLIP_SAMPLES: i64 = 32;
 pub struct Exhibit {
     pub name: String,
     pub model: Model,
+    pub splats: Option<Splats>,
     /// The index of the clip that plays.
     pub clip: Option<usize>,
     pub clip_speed: f64,
@@ -36,7 +38,7 @@ pub struct Exhibit {
 
 impl Exhibit {
     /// With no `clip` named, the first plays.
-    pub fn new(path: Option<&Path>, model: Model, clip: Option<&str>) -> anyhow::Result<Self> {
+    pub fn new(path: Option<&Path>, model: Model, splats: Option<Splats>, clip: Option<&str>) -> anyhow::Result<Self> {
         let name = model_name(path);
         let names: Vec<_> = model.clips().iter().map(|clip| clip.name()).collect();
         let clip = match clip {
@@ -47,8 +49,8 @@ impl Exhibit {
                 Some(found.with_context(|| format!("{name} has no clip \"{wanted}\": its clips are {names:?}"))?)
             }
         };
-        if model.parts().next().is_none() {
-            tracing::warn!("{name} has no meshes, so there is nothing to see");
+        if model.parts().next().is_none() && splats.as_ref().is_none_or(|splats| splats.count() == 0) {
+            tracing::warn!("{name} has no meshes or splats, so there is nothing to see");
         }
         if !model.variants().is_empty() {
             tracing::info!("{name} has the variants {:?}", model.variants());
@@ -57,6 +59,7 @@ impl Exhibit {
         Ok(Self {
             name,
             model,
+            splats: splats.map(|splats| splats.fitted(Tour::SIZE)),
             clip,
             clip_speed: 1.0,
             variant,
@@ -94,7 +97,7 @@ impl Exhibit {
             self.copies.pop().into_iter().try_for_each(|root| scene.despawn(root))?;
         }
         while self.copies.len() < count {
-            let root = scene.spawn_model(&self.model, Transform::IDENTITY);
+            let root = loading::spawn(scene, &self.model, self.splats.as_ref(), Transform::IDENTITY)?;
             scene.set_variant(root, self.variant.as_deref())?;
             let playing = self.copies.first().and_then(|&first| scene.playback(first));
             playing
@@ -132,7 +135,7 @@ impl Exhibit {
             return reach;
         }
         let clip = self.clip.and_then(|clip| self.model.clips().get(clip));
-        let reach = clip.map_or(self.model.bounds(), |clip| reach_in(&self.model, clip));
+        let reach = clip.map_or(loading::bounds(&self.model, self.splats.as_ref()), |clip| reach_in(&self.model, clip));
         self.reach.insert((self.clip, reach)).1
     }
 

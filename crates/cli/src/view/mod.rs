@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use steadyframe::render::{AntiAliasing, RenderError, Settings, Sky};
-use steadyframe::scene::{Environment, Model, Tour};
+use steadyframe::scene::{Environment, Tour};
 use steadyframe::{App, Error, HostChoice};
 use steadyframe_core::{HostError, Lifecycle, PoseClock, Span};
 use steadyframe_trace::OutputKind;
@@ -34,7 +34,7 @@ const MOST_SECONDS: f32 = 315_000_000.0;
 
 #[derive(clap::Parser)]
 pub struct Args {
-    /// A glTF or GLB file [default: the built-in dartboard]
+    /// A glTF, GLB or splat file [default: the built-in dartboard]
     model: Option<PathBuf>,
     /// Where the frames go
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
@@ -88,6 +88,9 @@ struct ShowArgs {
     /// The second of game time at which those loads start
     #[arg(long, value_name = "S", default_value = "1", value_parser = |text: &str| number_within(text, 0.0, MOST_SECONDS))]
     load_at: f32,
+    /// Fix the share of the splats in view that are drawn [default: the pacer chooses, or 1 with --still]
+    #[arg(long, value_name = "SHARE", value_parser = |text: &str| number_within(text, 0.02, 1.0))]
+    splat_budget: Option<f32>,
     /// Add up to so many milliseconds to each update, unevenly
     #[arg(long, value_name = "MS", default_value = "0", value_parser = |text: &str| number_within(text, 0.0, 1000.0))]
     cpu_load: f32,
@@ -122,12 +125,9 @@ pub fn run(args: &Args, output: &Output) -> Result<(), Failure> {
 pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<(), Failure>) -> Result<(), Failure> {
     args.check_outputs()?;
     let mut app = args.app()?;
-    let model = match &args.model {
-        Some(path) => crate::loading::model(path, output)?,
-        None => Model::dartboard(),
-    };
+    let (model, splats) = crate::loading::subject(args.model.as_deref(), output)?;
     let model = args.choice.apply_variant(model, &model_name(args.model.as_deref()))?;
-    let mut exhibit = Exhibit::new(args.model.as_deref(), model, args.show.clip.as_deref())?;
+    let mut exhibit = Exhibit::new(args.model.as_deref(), model, splats, args.show.clip.as_deref())?;
     exhibit.choose_camera(&args.choice)?;
     let viewer = Viewer::install(&mut app, exhibit, args.show.clone());
     app.options.trace = args.trace.clone();

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 use steadyframe::scene::TourPhase;
+use steadyframe::splats::SplatPass;
 use steadyframe::{App, Error, Extension, Result};
 use steadyframe_core::{FrameRecord, FrameTime, HostError, Lifecycle, Mean, Span, Stats};
 
@@ -67,6 +68,9 @@ pub struct Figures {
 #[derive(Serialize)]
 pub struct Phase {
     frames: u64,
+    /// The mean share of the splats in view that were drawn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    splat_budget: Option<f64>,
     #[serde(flatten)]
     figures: Figures,
 }
@@ -91,6 +95,8 @@ pub struct Tally {
     pub stats: Stats,
     /// Between posed times, for a host that gives no shown times.
     step: Mean,
+    /// The sum of the splat budgets, and their count.
+    splat_budgets: (f64, u32),
 }
 
 impl Tally {
@@ -170,6 +176,9 @@ impl Extension for Collector {
         let change = self.changes.pop_front_if(|(first, _)| *first <= record.frame);
         self.phase = change.map_or(self.phase, |(_, phase)| phase);
         let Some(tally) = self.phase.map(|phase| self.phases.entry(phase).or_default()) else { return Ok(()) };
+        if let Some(stats) = app.resources.get::<SplatPass>().map(SplatPass::stats).filter(|stats| stats.splats > 0) {
+            tally.splat_budgets = (tally.splat_budgets.0 + f64::from(stats.budget), tally.splat_budgets.1 + 1);
+        }
         if change.is_some() {
             // No step leads here from the last time that the tour was in this phase.
             let mut first = record.clone();
@@ -200,7 +209,11 @@ impl Collector {
     fn sum_up(&mut self, app: &App) {
         let Some(done) = self.done.take() else { return };
         let (host, viewer, ledger) = (app.host(), self.viewer.borrow(), app.ledger());
-        let phase = |tally: &Tally| Phase { frames: tally.stats.frames.drawn, figures: tally.figures() };
+        let phase = |tally: &Tally| {
+            let (sum, count) = tally.splat_budgets;
+            let splat_budget = (count > 0).then(|| sum / f64::from(count));
+            Phase { frames: tally.stats.frames.drawn, splat_budget, figures: tally.figures() }
+        };
         let load = |(path, done): &(std::path::PathBuf, Option<Span>)| Load {
             file: path.display().to_string(),
             done_at: done.map(Span::as_secs_f64),

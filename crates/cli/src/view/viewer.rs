@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use steadyframe::prelude::*;
 use steadyframe::scene::{Environment, Tour, TourPhase};
+use steadyframe::splats::is_splat_file;
 use steadyframe::{AnyError, Result};
 use steadyframe_core::{Instant, JobHandle, system_clock};
 
@@ -44,6 +45,7 @@ pub struct Opening {
 
 enum Loading {
     Model(JobHandle<Model>),
+    Splats(JobHandle<Splats>),
     Environment(JobHandle<Asset<Environment>>),
 }
 
@@ -51,6 +53,7 @@ impl Opening {
     pub fn progress(&self) -> f32 {
         match &self.job {
             Loading::Model(job) => job.progress(),
+            Loading::Splats(job) => job.progress(),
             Loading::Environment(job) => job.progress(),
         }
     }
@@ -60,6 +63,7 @@ impl Drop for Opening {
     fn drop(&mut self) {
         match &self.job {
             Loading::Model(job) => job.cancel(),
+            Loading::Splats(job) => job.cancel(),
             Loading::Environment(job) => job.cancel(),
         }
     }
@@ -126,6 +130,7 @@ impl Viewer {
         tracing::info!("loading {}", path.display());
         let job = match is_environment {
             true => Loading::Environment(app.load_environment(&path)),
+            false if is_splat_file(&path) => Loading::Splats(app.load(&path, |file, _| Ok(Splats::load(file)?))),
             false => Loading::Model(app.load_model(&path)),
         };
         self.opening.push(Opening { path, job, is_required });
@@ -148,7 +153,10 @@ impl Viewer {
     fn collect_loads(&mut self, app: &mut App) -> Result {
         for opening in std::mem::take(&mut self.opening) {
             let outcome = match &opening.job {
-                Loading::Model(job) => job.take().map(|model| self.replace(app, &opening.path, model?)),
+                Loading::Model(job) => job.take().map(|model| self.replace(app, &opening.path, model?, None)),
+                Loading::Splats(job) => {
+                    job.take().map(|splats| self.replace(app, &opening.path, Model::default(), Some(splats?)))
+                }
                 Loading::Environment(job) => job.take().map(|map| {
                     app.scene.environment.map = map?;
                     Ok::<_, AnyError>(())
@@ -171,9 +179,9 @@ impl Viewer {
         Ok(())
     }
 
-    fn replace(&mut self, app: &mut App, path: &Path, model: Model) -> Result {
+    fn replace(&mut self, app: &mut App, path: &Path, model: Model, splats: Option<Splats>) -> Result {
         self.exhibit.set_copies(&mut app.scene, 0)?;
-        self.exhibit = Exhibit::new(Some(path), model, None)?;
+        self.exhibit = Exhibit::new(Some(path), model, splats, None)?;
         self.exhibit.clip.take_if(|_| self.args.still);
         self.is_moved = false;
         Ok(())
@@ -181,6 +189,10 @@ impl Viewer {
 
     fn set_copies(&mut self, app: &mut App) -> Result {
         let is_new = self.exhibit.root().is_none();
+        if is_new && self.exhibit.splats.is_some() {
+            let (settings, fixed) = (app.splat_settings(), self.args.splat_budget.or(self.args.still.then_some(1.0)));
+            fixed.into_iter().for_each(|budget| (settings.least_budget, settings.most_budget) = (budget, budget));
+        }
         self.exhibit.set_copies(&mut app.scene, 1 + usize::from(self.compares))?;
         // In a window the mouse orbits.
         if let Some(root) = self.exhibit.root().filter(|_| is_new && app.host().name == "openxr" && !self.args.still) {

@@ -15,6 +15,7 @@ mod replay;
 mod report;
 mod scratch;
 mod sim;
+mod splats;
 mod view;
 
 #[test]

@@ -111,6 +111,15 @@ impl AssetFile {
         Ok(bytes)
     }
 
+    /// A reader, for a format that need not be in memory whole. A file on a disk may then have any length.
+    pub fn open(&self) -> io::Result<Box<dyn io::BufRead>> {
+        self.size()?;
+        Ok(match self.located() {
+            Self { name, place: Place::Disk } => Box::new(io::BufReader::new(File::open(name)?)),
+            packed => Box::new(io::Cursor::new(packed.read()?)),
+        })
+    }
+
     fn on_disk(name: PathBuf) -> Self {
         Self { name, place: Place::Disk }
     }

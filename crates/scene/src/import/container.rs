@@ -59,11 +59,16 @@ pub(super) struct Container<'a> {
 
 impl<'a> Container<'a> {
     pub(super) fn parse(bytes: &'a [u8]) -> Result<Self> {
+        Self::parse_with(bytes, &[])
+    }
+
+    /// For a caller that reads `more` extensions itself.
+    pub(super) fn parse_with(bytes: &'a [u8], more: &[&str]) -> Result<Self> {
         let (json, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
         let json = text(json)?;
         let preamble: Preamble = serde_json::from_str(&json).map_err(json_error)?;
         let animates_pointers = preamble.extensions_used.iter().flatten().any(|name| name == "KHR_animation_pointer");
-        let ignored = check_preamble(preamble)?;
+        let ignored = check_preamble(preamble, more)?;
         Ok(Self {
             document: serde_json::from_str(&json).map_err(json_error)?,
             json,
@@ -89,8 +94,15 @@ fn text(json: &[u8]) -> Result<Cow<'_, str>> {
     Ok(String::from_utf8_lossy(json))
 }
 
-/// The URIs of a file's buffers and images. A GLB's binary chunk is not read.
+/// The URIs of a file's buffers and images.
 pub(super) fn read_uris(file: &AssetFile) -> Result<Vec<String>> {
+    let named = read_named(file)?;
+    let items = [&named.buffers, &named.images].into_iter().filter_map(Value::as_array).flatten();
+    Ok(items.filter_map(|item| item["uri"].as_str().map(String::from)).collect())
+}
+
+/// A GLB's binary chunk is not read.
+pub(super) fn read_named(file: &AssetFile) -> Result<NamedFiles> {
     let read = |at_most| read_file("the file", file, at_most, ImportError::Unreadable);
     let header = read(GLB_JSON_AT as u64)?;
     let (start, end) = match header.get(12..16).filter(|_| header.starts_with(b"glTF") && header.ends_with(b"JSON")) {
@@ -101,9 +113,7 @@ pub(super) fn read_uris(file: &AssetFile) -> Result<Vec<String>> {
     };
     let bytes = read(end)?;
     let json = text(bytes.get(start..).unwrap_or_default())?;
-    let named = serde_json::from_str::<NamedFiles>(&json).map_err(json_error)?;
-    let items = [&named.buffers, &named.images].into_iter().filter_map(Value::as_array).flatten();
-    Ok(items.filter_map(|item| item["uri"].as_str().map(String::from)).collect())
+    serde_json::from_str(&json).map_err(json_error)
 }
 
 fn json_error(error: serde_json::Error) -> ImportError {
@@ -114,14 +124,15 @@ fn json_error(error: serde_json::Error) -> ImportError {
     }
 }
 
-fn check_preamble(preamble: Preamble) -> Result<BTreeSet<String>> {
+fn check_preamble(preamble: Preamble, more: &[&str]) -> Result<BTreeSet<String>> {
     let version = preamble.asset.ok_or(ImportError::Foreign)?.version;
     let version = version.as_str().map_or_else(|| version.to_string(), String::from);
     if version.split('.').next() != Some("2") {
         return Err(ImportError::Version(version));
     }
     let feature = |name: &str| FEATURES.iter().find(|(extension, ..)| *extension == name);
-    let is_lacking = |name: &String| !SUPPORTED.contains(&name.as_str()) && !feature(name).is_some_and(|&(.., on)| on);
+    let is_known = |name: &str| SUPPORTED.contains(&name) || more.contains(&name);
+    let is_lacking = |name: &String| !is_known(name) && !feature(name).is_some_and(|&(.., on)| on);
     if let Some(extension) = preamble.extensions_required.into_iter().flatten().find(is_lacking) {
         return Err(match feature(&extension) {
             Some(&(_, feature, _)) => ImportError::Feature { extension, feature },

@@ -24,6 +24,7 @@ mod recentre;
 mod schema;
 mod source;
 mod specular_glossiness;
+mod splats;
 mod uri;
 mod variants;
 
@@ -41,6 +42,7 @@ use self::lod::FileLevels;
 use self::primitive::Needs;
 pub use self::progress::Progress;
 use self::source::Source;
+pub use self::splats::GltfSplats;
 use crate::limits::{MAX_ELEMENTS, MAX_NODES};
 use crate::variants::NodeVariants;
 use crate::{Asset, AssetFile, Drawable, Material, Model, Part};

@@ -45,6 +45,7 @@ lenient! {
     NamedFiles {
         buffers: serde_json::Value,
         images: serde_json::Value,
+        extensions_used: serde_json::Value,
     }
     AssetInfo {
         version: serde_json::Value,
@@ -172,6 +173,8 @@ lenient! {
     PrimitiveExtensions {
         #[serde(rename = "KHR_draco_mesh_compression")]
         draco: Option<Draco>,
+        #[serde(rename = "KHR_gaussian_splatting")]
+        splats: Option<serde_json::Value>,
         #[serde(rename = "KHR_materials_variants")]
         variants: VariantMappings,
     }

@@ -97,6 +97,9 @@ impl Tour {
     /// to fill half a headset's view.
     pub const SIZE: f32 = 1.0;
 
+    /// Metres from the viewer to the model in a headset's far phase.
+    pub const FAR_DISTANCE: f32 = FAR_DISTANCE;
+
     /// The length of one round.
     pub const PERIOD: Span = Span::from_secs(PHASE_ENDS[PHASE_ENDS.len() - 1].0);
 
