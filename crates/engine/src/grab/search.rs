@@ -57,11 +57,12 @@ fn pointed_at(scene: &Scene, input: &Input, side: Side) -> Option<Target> {
     (distance <= reach).then_some(Target { entity, by: HandPoint::Aim, point: ray.at(distance) })
 }
 
-/// Each visible [`GrabBounds`], with its entity's place in the world.
+/// Each [`GrabBounds`] that can be taken, with its entity's place in the world. Any other is in no ray's way, since a box
+/// such as a scanned room's may hold everything else.
 fn boxes(scene: &Scene) -> Vec<(Entity, Aabb, Affine3A)> {
     let placed = |(entity, bounds): (Entity, &GrabBounds)| {
         Some((entity, bounds.0, scene.world_transform(entity)?))
-            .filter(|_| scene.is_visible(entity) && !bounds.0.is_empty())
+            .filter(|_| scene.is_visible(entity) && !bounds.0.is_empty() && grabbable(scene, entity).is_some())
     };
     scene.query::<(Entity, &GrabBounds)>().iter().filter_map(placed).collect()
 }

@@ -5,5 +5,6 @@ fn steadyframe_encoded(color: vec4f) -> vec4f {
     let light = saturate(color.rgb);
     let cover = clamp(max(max(light.r, light.g), max(light.b, color.a)), 1e-6, 1.0);
     let linear = light / cover;
-    return vec4f(select(1.055 * pow(linear, vec3f(1.0 / 2.4)) - 0.055, 12.92 * linear, linear <= vec3f(0.0031308)) * cover, color.a);
+    let encoded = select(1.055 * pow(linear, vec3f(1.0 / 2.4)) - 0.055, 12.92 * linear, linear <= vec3f(0.0031308));
+    return vec4f(encoded * cover, color.a);
 }

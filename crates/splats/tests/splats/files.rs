@@ -159,14 +159,10 @@ fn a_count_past_the_limit_or_past_the_files_length_is_refused() {
     assert!(matches!(load("outside.sog", zip(&files)), Err(ReadError::Damaged(_))));
 }
 
-/// With `STEADYFRAME_SEEDS` set, it also writes its files into that folder, as `fuzz/seeds/splats` has them.
 #[test]
 fn a_file_with_random_damage_is_refused_or_gives_finite_splats() {
     let mut random = rand_pcg::Pcg32::seed_from_u64(7);
     for (name, clean) in every_format(&blob(3, 1, 7)) {
-        if let Some(folder) = std::env::var_os("STEADYFRAME_SEEDS") {
-            std::fs::write(std::path::Path::new(&folder).join(name), &clean).unwrap();
-        }
         for _ in 0..300 {
             let mut bytes = clean.clone();
             for _ in 0..random.random_range(1..4) {

@@ -108,7 +108,9 @@ fn color_of(cloud: Cloud, chunk: u32, lane: u32, direction: vec3f) -> vec3f {
     let z = direction.z;
     var sum = vec3f();
     if cloud.degree >= 1u {
-        sum += 0.48860251 * (z * harmonic(start, first + 2u) - y * harmonic(start, first + 1u) - x * harmonic(start, first + 3u));
+        sum -= 0.48860251 * y * harmonic(start, first + 1u);
+        sum += 0.48860251 * z * harmonic(start, first + 2u);
+        sum -= 0.48860251 * x * harmonic(start, first + 3u);
     }
     if cloud.degree >= 2u {
         sum += 1.09254843 * x * y * harmonic(start, first + 4u);
@@ -126,6 +128,7 @@ fn color_of(cloud: Cloud, chunk: u32, lane: u32, direction: vec3f) -> vec3f {
         sum += 1.44530572 * z * (x * x - y * y) * harmonic(start, first + 14u);
         sum -= 0.59004359 * x * (x * x - 3.0 * y * y) * harmonic(start, first + 15u);
     }
-    let base = pool_float(header + 7u) + 255.0 * pool_float(header + 8u) * unpack4x8unorm(color_bytes(start, first)).xyz;
+    let steps = 255.0 * unpack4x8unorm(color_bytes(start, first)).xyz;
+    let base = pool_float(header + 7u) + pool_float(header + 8u) * steps;
     return max(base + 127.0 * pool_float(header + 9u) * sum, vec3f());
 }

@@ -1,9 +1,9 @@
 // Culls, budgets and projects the splats, once for both eyes: `begin`, `rank` and `choose` run before the sort, and
 // `gather` and `finish` after it.
 //
-// The budget is priority sampling (Duffield, Lund and Thorup). A splat's importance is its opacity times its area on the
-// screen, and its priority is that over a fixed number of its own from 0 to 1. Those above a threshold are drawn. The
-// faint and small among them stand in for their dropped neighbours, so surfaces keep their cover.
+// The budget is priority sampling (Duffield, Lund and Thorup). A splat's importance is its opacity times its area on
+// the screen, and its priority is that over a fixed number of its own from 0 to 1. Those above a threshold are drawn.
+// The faint and small among them stand in for their dropped neighbours, so surfaces keep their cover.
 
 // The variance in pixels that trainers add to every splat, so that none falls between pixels.
 const DILATION = 0.3;
@@ -33,7 +33,8 @@ struct Footprint {
 fn axes_of(eye: u32) -> mat3x3f {
     let rows = transpose(frame.views[eye].clip_from_world);
     let map = frame.views[eye].clip_from_tangent;
-    return mat3x3f((rows[0].xyz - map.z * rows[3].xyz) / map.x, (rows[1].xyz - map.w * rows[3].xyz) / map.y, rows[3].xyz);
+    let ahead = rows[3].xyz;
+    return mat3x3f((rows[0].xyz - map.z * ahead) / map.x, (rows[1].xyz - map.w * ahead) / map.y, ahead);
 }
 
 @compute @workgroup_size(LANES) fn begin(@builtin(local_invocation_index) lane: u32) {
@@ -68,11 +69,14 @@ fn axes_of(eye: u32) -> mat3x3f {
         let focal = frame.views[2u * region].clip_from_tangent.xy * half_size;
         state.head.scales[region] = vec4f(focal, half_size.x, 0.0);
         let unit = half_size.x / focal;
-        let world_from_plane = mat4x4f(vec4f(right * unit.x, 0.0), vec4f(up * unit.y, 0.0), vec4f(ahead, 0.0), vec4f(position, 1.0));
+        let world_from_plane =
+            mat4x4f(vec4f(right * unit.x, 0.0), vec4f(up * unit.y, 0.0), vec4f(ahead, 0.0), vec4f(position, 1.0));
         for (var view = 2u * region; view <= 2u * region + last; view++) {
             // Splats smooth their own edges, so TAA's jitter is taken out again.
-            let steady = mat4x4f(vec4f(1.0, 0.0, 0.0, 0.0), vec4f(0.0, 1.0, 0.0, 0.0), vec4f(0.0, 0.0, 1.0, 0.0), vec4f(-frame.views[view].jitter.xy, 0.0, 1.0));
-            state.draws.clip_from_plane[view] = steady * frame.views[view].clip_from_world * world_from_plane;
+            let rows = transpose(frame.views[view].clip_from_world * world_from_plane);
+            let jitter = frame.views[view].jitter;
+            let steady = mat4x4f(rows[0] - jitter.x * rows[3], rows[1] - jitter.y * rows[3], rows[2], rows[3]);
+            state.draws.clip_from_plane[view] = transpose(steady);
         }
     }
     atomicStore(&state.depth_counts[0], 0u);
@@ -278,7 +282,8 @@ fn gain_of(importance: f32, lot: f32) -> f32 {
     let direction = normalize(gaussian.local - vec4f(state.head.position, 1.0) * cloud.local_from_world);
     var color = color_of(cloud, chunk, lane, direction);
     if cloud.is_linear != 0u || parameters.converts_colors != 0u {
-        color = srgb_from_linear(parameters.color_matrix * select(linear_from_srgb(color), color, cloud.is_linear != 0u));
+        let light = select(linear_from_srgb(color), color, cloud.is_linear != 0u);
+        color = srgb_from_linear(parameters.color_matrix * light);
     }
     let is_bright = any(color > vec3f(1.02));
 
@@ -308,7 +313,8 @@ fn gain_of(importance: f32, lot: f32) -> f32 {
 // A lane for each draw.
 @compute @workgroup_size(4) fn finish(@builtin(local_invocation_index) draw: u32) {
     let region = draw % 2u;
-    var range = select(vec2u(0u, state.coarse_count), vec2u(state.coarse_count, state.count - state.coarse_count), region == INSET);
+    let coarse = state.coarse_count;
+    var range = select(vec2u(0u, coarse), vec2u(coarse, state.count - coarse), region == INSET);
     if draw >= 2u {
         let count = min(atomicLoad(&state.depth_counts[region]), parameters.depth_capacity);
         range = vec2u(region * parameters.depth_capacity, count);

@@ -55,7 +55,8 @@ fn digit_of(key: u32) -> u32 {
 }
 
 // A workgroup for each block.
-@compute @workgroup_size(LANES) fn count(@builtin(workgroup_id) block: vec3u, @builtin(local_invocation_index) lane: u32) {
+@compute @workgroup_size(LANES)
+fn count(@builtin(workgroup_id) block: vec3u, @builtin(local_invocation_index) lane: u32) {
     let length = input_length();
     for (var index = block.x * BLOCK + lane; index < min((block.x + 1u) * BLOCK, length); index += LANES) {
         let key = input_at(index, length).x;
@@ -68,7 +69,8 @@ fn digit_of(key: u32) -> u32 {
 }
 
 // A workgroup for each digit. It turns each block's count into the sum of the earlier blocks'.
-@compute @workgroup_size(LANES) fn scan(@builtin(workgroup_id) digit: vec3u, @builtin(local_invocation_index) lane: u32) {
+@compute @workgroup_size(LANES)
+fn scan(@builtin(workgroup_id) digit: vec3u, @builtin(local_invocation_index) lane: u32) {
     let row = digit.x * parameters.blocks;
     let run = (parameters.blocks + LANES - 1u) / LANES;
     let end = min((lane + 1u) * run, parameters.blocks);
@@ -88,7 +90,8 @@ fn digit_of(key: u32) -> u32 {
 }
 
 // A workgroup for each block, which it takes 256 entries at a time.
-@compute @workgroup_size(LANES) fn scatter(@builtin(workgroup_id) block: vec3u, @builtin(local_invocation_index) lane: u32) {
+@compute @workgroup_size(LANES)
+fn scatter(@builtin(workgroup_id) block: vec3u, @builtin(local_invocation_index) lane: u32) {
     if lane == 0u {
         shared_length = input_length();
     }
@@ -114,7 +117,8 @@ fn digit_of(key: u32) -> u32 {
         }
         workgroupBarrier();
         if entry.x != NO_KEY {
-            var place = next_places[digit] + countOneBits(atomicLoad(&lanes_with_digit[lane / 32u * LANES + digit]) & (bit - 1u));
+            let lower_lanes = atomicLoad(&lanes_with_digit[lane / 32u * LANES + digit]) & (bit - 1u);
+            var place = next_places[digit] + countOneBits(lower_lanes);
             for (var word = 0u; word < lane / 32u; word++) {
                 place += countOneBits(atomicLoad(&lanes_with_digit[word * LANES + digit]));
             }
