@@ -9,11 +9,9 @@ use super::store::Store;
 
 /// The entries that one workgroup sorts. With fewer, the table of counts would take over half a byte a splat.
 pub(super) const BLOCK: u32 = 4096;
-/// GPUs fill their vertex stage badly from instances of one quad. A last instance wastes half of this on average.
-pub(super) const QUADS_PER_INSTANCE: u32 = 1024;
 pub(super) const SORT_PASSES: usize = 3;
 /// The bytes from one draw's arguments to the next.
-pub(super) const ARGUMENTS_STRIDE: u64 = 32;
+pub(super) const ARGUMENTS_STRIDE: u64 = 16;
 /// The widest alignment that a GPU asks of a uniform's offset.
 pub(super) const PARAMETERS_STRIDE: usize = 256;
 /// Small scenes get this many entries, so that a splat on the inset's border has room for its second.
@@ -22,7 +20,7 @@ const LEAST_CAPACITY: u32 = 1 << 16;
 const MOST_CAPACITY: u64 = 1 << 26;
 const ENTRY_BYTES: u64 = 16;
 /// The shaders' `Draws`, and room for their `State`.
-const DRAWS_BYTES: u64 = 464;
+const DRAWS_BYTES: u64 = 400;
 const STATE_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -65,8 +63,6 @@ pub(super) struct Buffers {
     pub compute_layout: wgpu::BindGroupLayout,
     pub draw_layout: wgpu::BindGroupLayout,
     pub state: wgpu::Buffer,
-    pub indices: wgpu::Buffer,
-    has_indices: bool,
     parameters: wgpu::Buffer,
     clouds: wgpu::Buffer,
     work: wgpu::Buffer,
@@ -87,8 +83,6 @@ impl Buffers {
             compute_layout: layout(device, ShaderStages::COMPUTE, &[uniform, read, read, written, written, written]),
             draw_layout: layout(device, ShaderStages::VERTEX, &[uniform, read, read]),
             state: buffer(device, "splat state", STATE_BYTES, state),
-            indices: buffer(device, "splat quads", u64::from(QUADS_PER_INSTANCE) * 12, BufferUsages::INDEX | filled),
-            has_indices: false,
             parameters: buffer(device, "splat parameters", parameter_bytes, BufferUsages::UNIFORM | filled),
             clouds: buffer(device, "splat clouds", 0, BufferUsages::STORAGE | filled),
             work: buffer(device, "splat entries", 0, BufferUsages::STORAGE),
@@ -142,18 +136,13 @@ impl Buffers {
         ]
     }
 
-    pub fn write(&mut self, queue: &QueueGuard<'_>, parameters: [Parameters; SORT_PASSES], clouds: &[CloudRow]) {
+    pub fn write(&self, queue: &QueueGuard<'_>, parameters: [Parameters; SORT_PASSES], clouds: &[CloudRow]) {
         let mut bytes = [[0; PARAMETERS_STRIDE]; SORT_PASSES];
         for (bytes, parameters) in bytes.iter_mut().zip(&parameters) {
             bytes[..size_of::<Parameters>()].copy_from_slice(bytemuck::bytes_of(parameters));
         }
         queue.write_buffer(&self.parameters, 0, bytes.as_flattened());
         queue.write_buffer(&self.clouds, 0, bytemuck::cast_slice(clouds));
-        if !std::mem::replace(&mut self.has_indices, true) {
-            let quad = |quad: u32| [0, 1, 2, 2, 1, 3].map(|corner| (4 * quad + corner) as u16);
-            let indices: Vec<_> = (0..QUADS_PER_INSTANCE).flat_map(quad).collect();
-            queue.write_buffer(&self.indices, 0, bytemuck::cast_slice(&indices));
-        }
     }
 }
 

@@ -3,9 +3,7 @@
 use steadyframe_engine::render::{ComputePipeline, PassContext, Region, ScenePipeline};
 use steadyframe_engine::wgpu;
 
-use super::buffers::{
-    ARGUMENTS_STRIDE, BLOCK, Buffers, PARAMETERS_STRIDE, Parameters, QUADS_PER_INSTANCE, SORT_PASSES,
-};
+use super::buffers::{ARGUMENTS_STRIDE, BLOCK, Buffers, PARAMETERS_STRIDE, Parameters, SORT_PASSES};
 use crate::pack::CHUNK_SPLATS;
 
 /// So few splats cost nothing worth saving, so the budget is never lower.
@@ -25,7 +23,7 @@ macro_rules! shader {
     ($imports:literal, $($file:literal),+) => {
         format!(
             "#import steadyframe::camera::{}\n{}
-            const BLOCK = {BLOCK}u; const QUADS_PER_INSTANCE = {QUADS_PER_INSTANCE}u;
+            const BLOCK = {BLOCK}u;
             const LEAST_BUDGET = {LEAST_BUDGET}.0; const BUDGET_EASING = {BUDGET_EASING};",
             $imports,
             concat!($(include_str!(concat!("shaders/", $file, ".wgsl"))),+),
@@ -46,9 +44,11 @@ impl Pipelines {
     pub fn new() -> Self {
         let compute = shader!("frame", "shared", "state", "cloud", "project", "sort");
         let step = |name| ComputePipeline::new(&compute, name).named("the splats' sort");
-        let draw = |text| ScenePipeline::new(text, wgpu::PrimitiveTopology::TriangleList).named("the splats' quads");
-        let color = || draw(shader!("{VertexId, view_of, views}", "shared", "quad", "color")).without_depth_writes();
-        let depth = || draw(shader!("{VertexId, view_of, views}", "shared", "quad", "depth")).without_history();
+        let draw =
+            |text| ScenePipeline::new(text, wgpu::PrimitiveTopology::TriangleList).named("the splats' triangles");
+        let color =
+            || draw(shader!("{VertexId, view_of, views}", "shared", "triangle", "color")).without_depth_writes();
+        let depth = || draw(shader!("{VertexId, view_of, views}", "shared", "triangle", "depth")).without_history();
         Self {
             steps: ["begin", "rank", "choose", "count", "scan", "scatter", "gather", "finish"].map(step),
             encoded_color: color().encoded(),
@@ -132,17 +132,13 @@ impl Frame {
             false => (&pipelines.encoded_color, &pipelines.encoded_depth),
         };
         pass.set_bind_group(1, &self.groups[1], &[]);
-        pass.set_index_buffer(buffers.indices.slice(..), wgpu::IndexFormat::Uint16);
         let mut draw = |pipeline: &ScenePipeline, first_arguments: u32, most: u32| {
             pipeline.bind(pass);
             if self.draws_directly {
-                // The vertex stage drops the quads past the real count.
-                pass.draw_indexed(0..6 * QUADS_PER_INSTANCE, 0, 0..most.div_ceil(QUADS_PER_INSTANCE));
+                // The vertex stage drops the splats past the real count.
+                pass.draw(0..3 * most, 0..1);
             } else {
-                pass.draw_indexed_indirect(
-                    &buffers.state,
-                    u64::from(first_arguments + region.index) * ARGUMENTS_STRIDE,
-                );
+                pass.draw_indirect(&buffers.state, u64::from(first_arguments + region.index) * ARGUMENTS_STRIDE);
             }
         };
         draw(color, 0, self.most_drawn);

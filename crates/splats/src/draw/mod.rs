@@ -1,4 +1,4 @@
-//! Draws every cloud of a scene: a compute pass culls, budgets and sorts them together, and quads blend back to front.
+//! Draws every cloud of a scene: a compute pass culls, budgets and sorts them together, and they blend back to front.
 
 mod buffers;
 mod frame;

@@ -1,39 +1,42 @@
 // Blends the splats, back to front.
 
+// The triangle's sides cut the ellipse at this share of its radius, where little is left of the Gaussian. It then has the
+// area of a quad around the ellipse.
+const SIDES = 0.87;
+
 struct Corner {
     @builtin(position) position: vec4f,
     // Scaled so that the Gaussian is 2 to the minus its square.
     @location(0) @interpolate(linear) offset: vec2f,
-    // Four half floats. Small quads are bound by the values that they pass on.
-    @location(1) @interpolate(flat) color: vec2u,
+    // Still packed, since small triangles are also bound by the values that they pass on.
+    @location(1) @interpolate(flat) color: u32,
 }
 
 @vertex fn vertex(id: VertexId) -> Corner {
     var out: Corner;
     let range = draws.ranges[region_of(id)];
-    if quad_of(id) >= range.y {
+    if splat_of(id) >= range.y {
         return out;
     }
-    let looks = work[range.x + quad_of(id)];
-    let shape = work[draws.capacity + range.x + quad_of(id)];
-    let stored = unpack4x8unorm(looks.y);
-    var color = stored.rgb * select(1.0, BRIGHT, (shape.x & 0x8000u) != 0u);
-#ifndef ENCODED
-    color = linear_from_srgb(color);
-#endif
-    let opacity = stored.a * stored.a;
-    out.color = vec2u(pack2x16float(color.rg), pack2x16float(vec2f(color.b, opacity)));
-    out.offset = corner_of(id) * sqrt(log2(max(opacity / draws.cutoff, 1.0)));
+    let looks = work[range.x + splat_of(id)];
+    let shape = work[draws.capacity + range.x + splat_of(id)];
+    let root = unpack4x8unorm(looks.y).a;
+    out.color = looks.y;
+    out.offset = SIDES * corner_of(id) * sqrt(log2(max(root * root / draws.cutoff, 1.0)));
     // The root of 2 ln 2 turns it into standard deviations.
     out.position = clip_position(id, looks.x, shape, 1.17741 * out.offset);
     return out;
 }
 
 @fragment fn fragment(in: Corner) -> @location(0) vec4f {
-    let color = vec4f(unpack2x16float(in.color.x), unpack2x16float(in.color.y));
-    let alpha = color.a * exp2(-dot(in.offset, in.offset));
+    let stored = unpack4x8unorm(in.color);
+    let alpha = stored.a * stored.a * exp2(-dot(in.offset, in.offset));
     if alpha < draws.cutoff {
         discard;
     }
-    return vec4f(color.rgb * alpha, alpha);
+    var color = stored.rgb * select(1.0, BRIGHT, (in.color & BRIGHT_BIT) != 0u);
+#ifndef ENCODED
+    color = linear_from_srgb(color);
+#endif
+    return vec4f(color * alpha, alpha);
 }

@@ -8,10 +8,10 @@ struct Corner {
 @vertex fn vertex(id: VertexId) -> Corner {
     var out: Corner;
     let range = draws.ranges[2u + region_of(id)];
-    if quad_of(id) >= range.y {
+    if splat_of(id) >= range.y {
         return out;
     }
-    let entry = depth_lists[range.x + quad_of(id)];
+    let entry = depth_lists[range.x + splat_of(id)];
     let index = extractBits(entry, 0u, INDEX_BITS);
     let radius = exp2(f32(entry >> INDEX_BITS) / 6.0 - 2.0);
     out.offset = corner_of(id);

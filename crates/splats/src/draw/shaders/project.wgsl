@@ -14,6 +14,9 @@ const CODES_PER_OCTAVE = 2048.0;
 const LOWEST_OCTAVE = -8.0;
 // The sort's origin is on a grid of 0.12 mm. Otherwise the rounding of the eyes' places could reorder splats in a turn.
 const ORIGIN_STEPS = 8192.0;
+// Outside the foveated inset the threshold is never below this priority, which is twice the importance of an opaque
+// point. Half the resolution does not make a splat cheaper that is smaller than a pixel, so those are sampled there.
+const PERIPHERY_PRIORITY = 0.6;
 // A splat fainter than this is haze, which has no useful depth.
 const LEAST_SOLID = 0.2;
 
@@ -158,6 +161,10 @@ fn priority_of(code: f32) -> f32 {
     return exp2(code / CODES_PER_OCTAVE + LOWEST_OCTAVE);
 }
 
+fn least_threshold(region: u32) -> f32 {
+    return select(0.0, f32(code_of(PERIPHERY_PRIORITY)), frame.regions > 1u && region != INSET);
+}
+
 // 23 bits that fall with the distance from the head, whichever way it is turned. A step is 4 µm at 1 m.
 fn key_of(world: vec3f) -> u32 {
     let origin = round(state.head.position * ORIGIN_STEPS) / ORIGIN_STEPS;
@@ -189,8 +196,8 @@ var<workgroup> own_priorities: array<atomic<u32>, LANES>;
         entry.x = key_of(gaussian.world);
         for (var region = 0u; region < frame.regions; region++) {
             let footprint = footprint_of(cloud, gaussian, region);
-            if is_seen(gaussian.world, footprint, region) {
-                let code = code_of(footprint.opacity * footprint.area / lot_of(cloud, chunk, lane));
+            let code = code_of(footprint.opacity * footprint.area / lot_of(cloud, chunk, lane));
+            if f32(code) > least_threshold(region) && is_seen(gaussian.world, footprint, region) {
                 entry.y |= code << (16u * region);
                 atomicAdd(&own_priorities[code >> 8u], 1u);
             }
@@ -244,9 +251,9 @@ fn threshold_for(wanted: f32) -> f32 {
 
 // What a drawn splat's opacity times its area is multiplied by. It fades in over the first octave of priority above the
 // threshold, and is then divided by that fade's mean over all lots, so that the expected cover stays the same.
-fn gain_of(importance: f32, lot: f32) -> f32 {
-    let ratio = importance / priority_of(state.threshold);
-    if state.threshold == 0.0 || ratio >= 2.0 {
+fn gain_of(importance: f32, lot: f32, threshold: f32) -> f32 {
+    let ratio = importance / priority_of(threshold);
+    if threshold == 0.0 || ratio >= 2.0 {
         return 1.0;
     }
     let mean = select(1.0 - (1.0 - 0.5 * ratio) * (1.0 - 0.5 * ratio) / ratio, 0.75 * ratio, ratio < 1.0);
@@ -273,7 +280,7 @@ fn gain_of(importance: f32, lot: f32) -> f32 {
     let lot = lot_of(cloud, chunk, lane);
     // A gain goes into the opacity until that is full, and then into the area. The dilation does not grow: far away it
     // has piled splats a hundred deep, and making up for those would save no fill.
-    let cover = footprint.opacity * gain_of(importance, lot);
+    let cover = footprint.opacity * gain_of(importance, lot, max(state.threshold, least_threshold(region)));
     let growth = max(cover, 1.0);
     let dilation = DILATION * select(1.0, growth, cloud.is_antialiased != 0u);
     let covariance = footprint.bare * growth + vec3f(dilation, 0.0, dilation);
@@ -293,15 +300,14 @@ fn gain_of(importance: f32, lot: f32) -> f32 {
     let halves = clamp(factor, vec3f(-6e4), vec3f(6e4));
     let depth = pack2x16unorm(vec2f(0.0, (log2(footprint.depth) - NEAREST_OCTAVE) / OCTAVES));
     let stored = vec4f(select(color, color / BRIGHT, is_bright), sqrt(cover / growth));
-    work[index] = vec2u(pack2x16snorm(center / (1.0 + abs(center))), pack4x8unorm(stored));
-    work[parameters.capacity + index] = vec2u(
-        pack2x16float(vec2f(select(halves.x, -halves.x, is_bright), halves.y)),
-        pack2x16float(vec2f(halves.z, 0.0)) | depth,
-    );
+    let packed_color = (pack4x8unorm(stored) & ~BRIGHT_BIT) | select(0u, BRIGHT_BIT, is_bright);
+    work[index] = vec2u(pack2x16snorm(center / (1.0 + abs(center))), packed_color);
+    work[parameters.capacity + index] = vec2u(pack2x16float(halves.xy), pack2x16float(vec2f(halves.z, 0.0)) | depth);
 
     // Depth takes a smaller sample, as solid discs with the same expected cover.
     if footprint.opacity >= LEAST_SOLID && f32(code_of(importance / lot)) > state.depth_threshold {
-        let radius_squared = 2.0 * max(importance, priority_of(state.depth_threshold)) / area;
+        let threshold = max(state.depth_threshold, least_threshold(region));
+        let radius_squared = 2.0 * max(importance, priority_of(threshold)) / area;
         let place = atomicAdd(&state.depth_counts[region], 1u);
         if place < parameters.depth_capacity {
             let radius = u32(clamp(3.0 * log2(radius_squared) + 12.5, 0.0, 63.0));
@@ -320,6 +326,5 @@ fn gain_of(importance: f32, lot: f32) -> f32 {
         range = vec2u(region * parameters.depth_capacity, count);
     }
     state.draws.ranges[draw] = vec4u(range, 0u, 0u);
-    state.draws.arguments[draw].indices = 6u * min(range.y, QUADS_PER_INSTANCE);
-    state.draws.arguments[draw].instances = (range.y + QUADS_PER_INSTANCE - 1u) / QUADS_PER_INSTANCE;
+    state.draws.arguments[draw] = DrawArguments(3u * range.y, 1u, vec2u());
 }

@@ -10,16 +10,16 @@ const INSET = 1u;
 // The octaves of depth and of distance that can be told apart, from 2^-5 m.
 const NEAREST_OCTAVE = -5.0;
 const OCTAVES = 32.0;
-// A colour above 1 is stored over this, with the sign of the first half float set.
+// A colour above 1 is stored over this, with blue's lowest bit set.
 const BRIGHT = 4.0;
+const BRIGHT_BIT = 1u << 16u;
 // An entry of a depth list is a splat's index, and above that its disc's radius in sixths of an octave from 2^-2.
 const INDEX_BITS = 26u;
 
 struct DrawArguments {
-    indices: u32,
+    vertices: u32,
     instances: u32,
-    unused: vec2u,
-    more_unused: vec4u,
+    firsts: vec2u,
 }
 
 struct Draws {
