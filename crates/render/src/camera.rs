@@ -11,9 +11,9 @@ const LEAST_WEIGHT: f32 = 0.1;
 /// The jitter's cycle. A longer one is smoother than ten frames of history can hold, and flickers more slowly.
 const JITTER_FRAMES: u32 = 8;
 
-/// The share of a pixel that the jitter covers, which is the width of TAA's filter. At 1 edges are softer than a
-/// supersampled picture's; at 0.6 the error against that picture has grown again.
-const JITTER_SPREAD: f32 = 0.75;
+/// The share of a pixel that the jitter covers, which is the width of TAA's filter. Wider, and still edges are softer
+/// than a supersampled picture's; narrower, and their error against that picture grows.
+const JITTER_SPREAD: f32 = 0.9;
 
 /// What the next frame's TAA needs to know of the last one.
 #[derive(Default)]

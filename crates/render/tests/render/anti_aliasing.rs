@@ -53,7 +53,7 @@ fn taa_leaves_a_slanted_edge_smooth_and_narrower_than_a_pixel() {
     // A box filter as wide as a pixel gives 2/3 for each row, and no filter gives 0.
     let greyness = |[red, ..]: [u8; 4]| 4.0 * linear(red) * (1.0 - linear(red));
     let blur = pixels(&rig.draw_frames(24)).map(greyness).sum::<f32>() / 64.0;
-    assert!((0.35..0.55).contains(&blur), "{blur}");
+    assert!((0.45..0.65).contains(&blur), "{blur}");
 }
 
 #[test]
