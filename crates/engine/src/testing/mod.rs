@@ -86,7 +86,7 @@ pub struct TestRun {
 }
 
 impl App {
-    /// Starts the app on the test host. It reads no environment variable, and opens no window, GPU or audio device.
+    /// Starts the app on the test host. It reads no `STEADYFRAME_` variable, and opens no window, GPU or audio device.
     pub fn test(self) -> Result<TestRun, Error> {
         self.test_with(TestOptions::default())
     }
