@@ -14,9 +14,9 @@ const CODES_PER_OCTAVE = 2048.0;
 const LOWEST_OCTAVE = -8.0;
 // The sort's origin is on a grid of 0.12 mm. Otherwise the rounding of the eyes' places could reorder splats in a turn.
 const ORIGIN_STEPS = 8192.0;
-// Outside the foveated inset the threshold is never below this priority, which is twice the importance of an opaque
-// point. Half the resolution does not make a splat cheaper that is smaller than a pixel, so those are sampled there.
-const PERIPHERY_PRIORITY = 0.6;
+// Outside the foveated inset the threshold is never below this, the importance of an opaque splat with a deviation of a
+// pixel. Half the resolution does not make a splat cheaper that is smaller than a pixel, so those are sampled there.
+const PERIPHERY_PRIORITY = 1.0;
 // A splat fainter than this is haze, which has no useful depth.
 const LEAST_SOLID = 0.2;
 
