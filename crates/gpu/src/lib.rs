@@ -22,7 +22,7 @@ pub use quad_layer::QuadLayer;
 pub use queue::{QueueGuard, QueueLock};
 pub use readback::Picture;
 pub use requirements::Requirements;
-pub use target::{Attachment, Target, VisibilityMask};
+pub use target::{Attachment, MotionTarget, Target, VisibilityMask};
 pub use timer::{FrameTimer, TimedFrame};
 pub use vulkan::CALIBRATED_TIMESTAMPS;
 pub use wgpu;

@@ -14,6 +14,10 @@ pub struct Target {
     /// If the compositor takes depth: a `Depth32Float` texture that has to end up holding the picture's depth, as
     /// [`View::clip_from_world`](steadyframe_core::View::clip_from_world) gives it.
     pub depth: Option<Attachment>,
+    /// If the compositor is to synthesise a frame from this one: textures that have to be filled for that.
+    pub motion: Option<MotionTarget>,
+    /// Where the eyes look, as a unit vector in the head's space, if they are tracked.
+    pub gaze: Option<[f32; 3]>,
     /// Whether the real world shows through. Then alpha is premultiplied, and zero where nothing is drawn.
     pub passthrough: bool,
     /// Whether the compositor has quad layers under the picture. Then it blends by alpha, which has to be 1 unless a
@@ -25,6 +29,26 @@ pub struct Target {
     pub can_crop: bool,
     /// The parts of each eye that the lenses hide.
     pub mask: Option<Arc<VisibilityMask>>,
+}
+
+/// What a compositor needs to synthesise a frame. Both have a layer for each eye, and are filled whole.
+#[derive(Clone, Debug)]
+pub struct MotionTarget {
+    /// Each surface's position now less its position in the last frame, in normalised device coordinates with +Y up.
+    pub vectors: Attachment,
+    /// Those surfaces' depth, as in [`Target::depth`].
+    pub depth: Attachment,
+}
+
+impl MotionTarget {
+    /// The format of [`MotionTarget::vectors`].
+    pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+
+    /// Textures in memory, which can be read back.
+    pub fn offscreen(gpu: &Gpu, size: [u32; 2], eyes: u32) -> Self {
+        let allocate = |format| Attachment::allocate(gpu.device(), "target motion", size, eyes, format);
+        Self { vectors: allocate(Self::FORMAT), depth: allocate(Target::DEPTH_FORMAT) }
+    }
 }
 
 /// A texture with one or two layers, and the views that render passes need.
@@ -58,6 +82,8 @@ impl Target {
         Self {
             color,
             depth: None,
+            motion: None,
+            gaze: None,
             passthrough: false,
             has_underlay: false,
             display_p3: false,

@@ -13,6 +13,7 @@ pub fn platform(config: &Config) -> Result<openxr::AndroidPlatformInfo, HostErro
     let missing =
         || HostError::Unavailable("set Config::activity to the AndroidApp that android_main was given".into());
     let app = config.activity.as_ref().ok_or_else(missing)?;
+    request_permissions(app, config).unwrap_or_else(|error| tracing::warn!("no permission was asked for: {error}"));
     #[allow(unsafe_code)]
     // SAFETY: both pointers are valid while an `AndroidApp` lives, and `Headset` keeps one longer than its instance.
     Ok(unsafe { openxr::AndroidPlatformInfo::new(app.vm_as_ptr(), app.activity_as_ptr()) })
@@ -35,4 +36,42 @@ pub fn poll(app: &AndroidApp) -> Option<Notice> {
         _ => {}
     });
     notice
+}
+
+/// Reads all of the activity's events while no host does, as during a long load or a recovery. It says whether Android is
+/// destroying the activity, and the app has to return.
+pub fn drain_activity_events(app: &AndroidApp) -> bool {
+    // Java's main thread sends one at a time, and there are about as many in a change of the activity's state.
+    const BURST: usize = 8;
+    (0..BURST).any(|_| poll(app) == Some(Notice::ActivityDestroyed))
+}
+
+/// Asks for the permissions that the manifest lists and the wearer has to grant. Android skips those that are granted or
+/// that it does not know. A session sees the answer only if it starts after it.
+fn request_permissions(app: &AndroidApp, config: &Config) -> jni::errors::Result<()> {
+    use jni::objects::{JObject, JObjectArray, JString};
+    use jni::{JavaVM, jni_sig, jni_str};
+
+    const EYES: [&str; 3] = [
+        "com.oculus.permission.EYE_TRACKING",
+        "com.picovr.permission.EYE_TRACKING",
+        "android.permission.EYE_TRACKING_FINE",
+    ];
+    let wanted = ["android.permission.HAND_TRACKING"].iter().chain(EYES.iter().filter(|_| config.eye_tracking));
+    #[allow(unsafe_code)]
+    // SAFETY: the machine is valid while an `AndroidApp` lives.
+    let machine = unsafe { JavaVM::from_raw(app.vm_as_ptr().cast()) };
+    machine.attach_current_thread(|env| {
+        let raw = app.activity_as_ptr().cast();
+        #[allow(unsafe_code)]
+        // SAFETY: it is a global reference, which the `AndroidApp` keeps.
+        let activity = unsafe { env.as_cast_raw::<JObject>(&raw) }?;
+        let names = JObjectArray::<JString>::new(env, wanted.clone().count(), JString::null())?;
+        for (index, name) in wanted.clone().enumerate() {
+            let name = env.new_string(name)?;
+            names.set_element(env, index, name)?;
+        }
+        let signature = jni_sig!("([Ljava/lang/String;I)V");
+        env.call_method(&*activity, jni_str!("requestPermissions"), signature, &[(&names).into(), 0.into()]).map(drop)
+    })
 }

@@ -18,7 +18,12 @@ pub struct Config {
     pub passthrough: bool,
     /// Ask for the offered refresh rate that is nearest to this one, in hertz.
     pub refresh_rate: Option<f32>,
-    /// Count as hidden while the headset reports that nobody wears it.
+    /// Let the runtime synthesise every other frame while the pacer halves the rate. Those frames' targets have
+    /// `motion`, which the renderer has to fill. It has never run on a headset.
+    pub frame_synthesis: bool,
+    /// Give targets the direction of the gaze, for foveation. The system may ask the wearer for permission.
+    pub eye_tracking: bool,
+    /// Count as hidden while the headset reports that nobody wears it, and has lain still for two seconds.
     pub pause_when_taken_off: bool,
     /// Let the colour images be copied from. Some GPUs then stop compressing them.
     pub readable: bool,
@@ -72,6 +77,8 @@ impl Default for Config {
             depth: !cfg!(target_os = "android"),
             passthrough: false,
             refresh_rate: None,
+            frame_synthesis: false,
+            eye_tracking: false,
             pause_when_taken_off: true,
             readable: false,
             extensions: openxr::ExtensionSet::default(),

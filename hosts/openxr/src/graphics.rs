@@ -24,6 +24,9 @@ pub unsafe trait Graphics {
     /// The images must belong to this device, be as described, and live until [`let_go`](Graphics::let_go) returns.
     unsafe fn adopt(&mut self, swapchains: &Swapchains) -> Result<(), HostError>;
 
+    /// What holds for the next target.
+    fn set_conditions(&mut self, _conditions: Conditions) {}
+
     /// The target for these images, which are ready to be drawn into.
     fn target(&mut self, images: Images, hidden: &HiddenArea) -> Self::Target;
 
@@ -61,10 +64,34 @@ pub struct Swapchains {
     pub color: ImageSet,
     /// `D32_SFLOAT` attachments for reverse-Z, if the compositor takes depth.
     pub depth: Option<ImageSet>,
+    /// With [`Config::frame_synthesis`](crate::Config::frame_synthesis), if the runtime has it.
+    pub motion: Option<MotionImages>,
     /// The colour images can be copied from.
     pub readable: bool,
+    /// [`Conditions::passthrough`], at the start.
+    pub passthrough: bool,
+}
+
+/// The images from which the runtime synthesises frames. They are smaller than the picture, and are filled whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MotionImages {
+    /// One eye's width and height.
+    pub size: [u32; 2],
+    /// `R16G16B16A16_SFLOAT` attachments: how far each surface has moved since the last frame, in normalised device
+    /// coordinates with +Y up.
+    pub vectors: ImageSet,
+    /// `D32_SFLOAT` attachments, for those surfaces' depth.
+    pub depth: ImageSet,
+}
+
+/// What can differ from one frame's target to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Conditions {
     /// The real world shows through, so alpha is premultiplied and zero where nothing is drawn.
     pub passthrough: bool,
+    /// Where the eyes look, as a unit vector in the head's space.
+    pub gaze: Option<[f32; 3]>,
 }
 
 /// The images of one swapchain.
@@ -83,6 +110,8 @@ pub struct Images {
     pub color: usize,
     /// The depth image, if there are any.
     pub depth: Option<usize>,
+    /// The motion vectors' image and their depth's, if this frame is to have them.
+    pub motion: Option<[usize; 2]>,
 }
 
 /// The area that need not be drawn, because the lenses hide it.

@@ -17,6 +17,7 @@ pub struct Headset {
     pub(crate) instance: xr::Instance,
     pub(crate) system: xr::SystemId,
     pub(crate) name: String,
+    least_vulkan: xr::Version,
     pub(crate) thread: RuntimeThread,
     // Last, since on Android it keeps the activity alive for the instance.
     pub(crate) config: Config,
@@ -53,11 +54,12 @@ impl Headset {
         let runtime = instance.properties().map_err(unavailable("xrGetInstanceProperties"))?;
         let device = instance.system_properties(system).map_err(unavailable("xrGetSystemProperties"))?;
         // A session cannot be made unless this was asked.
-        instance
-            .graphics_requirements::<xr::Vulkan>(system)
-            .map_err(unavailable("xrGetVulkanGraphicsRequirements2"))?;
+        let vulkan = instance.graphics_requirements::<xr::Vulkan>(system);
+        let vulkan = vulkan.map_err(unavailable("xrGetVulkanGraphicsRequirements2"))?;
+        let least_vulkan = vulkan.min_api_version_supported;
+        tracing::debug!("the runtime was tested on Vulkan {least_vulkan} to {}", vulkan.max_api_version_supported);
         let name = format!("{} on {} {}", device.system_name, runtime.runtime_name, runtime.runtime_version);
-        Ok(Self { instance, system, name, thread, config })
+        Ok(Self { instance, system, name, least_vulkan, thread, config })
     }
 
     /// The OpenXR instance. A clone that outlives the host keeps the loader from making another.
@@ -83,6 +85,14 @@ impl Headset {
         entry: &ash::Entry,
         info: &vk::InstanceCreateInfo<'_>,
     ) -> Result<ash::Instance, HostError> {
+        // SAFETY: the caller vouches for `info`.
+        let asked = unsafe { info.p_application_info.as_ref() }.map_or(0, |application| application.api_version);
+        let (major, minor) = (self.least_vulkan.major().into(), self.least_vulkan.minor().into());
+        if (vk::api_version_major(asked).max(1), vk::api_version_minor(asked)) < (major, minor) {
+            return Err(HostError::Unavailable(format!(
+                "the runtime needs Vulkan {major}.{minor}, and the app asks for less"
+            )));
+        }
         let info = std::ptr::from_ref(info).cast();
         // SAFETY: the caller vouches for `info`.
         let made = unsafe { self.instance.create_vulkan_instance(self.system, loader_of(entry), info) };
@@ -185,6 +195,15 @@ fn choose_extensions(config: &Config, offered: &xr::ExtensionSet) -> Result<xr::
         khr_composition_layer_depth khr_visibility_mask fb_display_refresh_rate ext_user_presence ext_local_floor
         ext_hand_tracking ext_hand_interaction ext_hp_mixed_reality_controller bd_controller_interaction
         htc_vive_cosmos_controller_interaction htc_vive_focus3_controller_interaction meta_performance_metrics
+        fb_color_space fb_passthrough ext_performance_settings fb_spatial_entity htc_anchor
+    }
+    #[cfg(target_os = "android")]
+    where_offered!(khr_android_thread_settings android_trackables);
+    chosen.ext_eye_gaze_interaction |= config.eye_tracking && offered.ext_eye_gaze_interaction;
+    if config.frame_synthesis {
+        // The older one first: it can skip a frame, and other engines have run it with our sign of Y.
+        chosen.fb_space_warp |= offered.fb_space_warp;
+        chosen.ext_frame_synthesis |= offered.ext_frame_synthesis && !chosen.fb_space_warp;
     }
     Ok(chosen)
 }

@@ -5,17 +5,20 @@ use std::mem::ManuallyDrop;
 use openxr::sys::Result as Code;
 use openxr::{SessionState, Time};
 use steadyframe_core::{
-    Drawn, Ended, Ending, Event, Gate, Host, HostError, HostTraits, Input, Instant, Offer, Origin, Permit, Pulse,
+    Drawn, Ended, Ending, Event, Gate, Host, HostError, HostTraits, Input, Instant, Offer, Origin, Permit, Pose, Pulse,
     RuntimeMetrics, RuntimeTraits, Side, Span, Status, Take, Views, scaled_size,
 };
 
 use crate::error::describe;
+use crate::gaze::SteadyGaze;
 use crate::images::Lease;
 use crate::live::Watched;
+use crate::presence::Presence;
 use crate::runtime::{Chain, Controls, Layer, Notice, Quad, Runtime};
 use crate::session::Session;
+use crate::synthesis::Synthesis;
 use crate::timeline::Timeline;
-use crate::{Graphics, Headset, HiddenArea, Images, Swapchains};
+use crate::{Conditions, Graphics, Headset, HiddenArea, Images, Swapchains};
 
 /// The clock check keeps the best of so many readings, since the thread may be descheduled inside one.
 const CLOCK_READINGS: usize = 5;
@@ -29,19 +32,25 @@ pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
     pub(crate) graphics: G,
     traits: RuntimeTraits,
     pub(crate) session: Session,
-    timeline: Timeline,
+    pub(crate) timeline: Timeline,
     size: [u32; 2],
     color: Lease,
     depth: Option<Lease>,
+    synthesis: Option<Synthesis>,
     hidden: HiddenArea,
-    pause_when_taken_off: bool,
+    pub(crate) conditions: Conditions,
+    gaze: SteadyGaze,
+    /// `None` unless the app pauses when the headset is taken off.
+    presence: Option<Presence>,
+    pub(crate) anchors_made: u64,
     origin: Origin,
     display_period: Option<Span>,
     period_changed: bool,
     /// The origin moves at this time. The app hears of it just before the first frame that sees the move.
     recentre_at: Option<Time>,
     recentred: bool,
-    frame_is_open: bool,
+    /// The open frame's prediction.
+    open: Option<Time>,
     images: Option<Images>,
     /// Shown again by an undrawn frame, since one with no layers blanks the display.
     last_layer: Option<Layer>,
@@ -103,14 +112,18 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
             size: swapchains.size,
             color: Lease::new(Chain::Color, swapchains.color.images.len()),
             depth: swapchains.depth.as_ref().map(|depth| Lease::new(Chain::Depth, depth.images.len())),
+            synthesis: swapchains.motion.as_ref().map(Synthesis::new),
             hidden: HiddenArea::default(),
-            pause_when_taken_off,
+            conditions: Conditions { passthrough: swapchains.passthrough, gaze: None },
+            gaze: SteadyGaze::default(),
+            presence: pause_when_taken_off.then(Presence::default),
+            anchors_made: 0,
             origin: Origin::Head,
             display_period: None,
             period_changed: false,
             recentre_at: None,
             recentred: false,
-            frame_is_open: false,
+            open: None,
             images: None,
             last_layer: None,
             quads: Vec::new(),
@@ -137,6 +150,21 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
         *self.controls.as_ref()?.actions.get(index)?
     }
 
+    /// For frame synthesis: says how the app has moved the tracking space since the last frame, as the new origin's pose in
+    /// the old space. `None` is a jump, such as a teleport, past which nothing is extrapolated. It holds for one frame.
+    pub fn move_space(&mut self, delta: Option<Pose>) {
+        if let Some(synthesis) = &mut self.synthesis {
+            synthesis.space_delta = delta;
+        }
+    }
+
+    fn check_presence(&mut self, time: Time, now: Instant) {
+        if let Some(presence) = self.presence.as_mut().filter(|presence| presence.is_reported_off()) {
+            let head = self.runtime.locate_views(time).ok().flatten().and_then(|views| Some(views.first()?.pose));
+            self.session.taken_off = presence.confirm_off(head, now);
+        }
+    }
+
     fn hear(&mut self, notice: Notice) -> Result<(), HostError> {
         match notice {
             Notice::State(state) => {
@@ -156,7 +184,10 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
             Notice::Recentre(time) => self.recentre_at = Some(time),
             Notice::RefreshRate(hz) => self.declare_rate(hz),
             Notice::MaskChanged => self.read_hidden_area(),
-            Notice::Worn(worn) => self.session.taken_off = !worn && self.pause_when_taken_off,
+            Notice::Worn(is_worn) => {
+                self.presence.iter_mut().for_each(|presence| presence.report(is_worn));
+                self.session.taken_off &= !is_worn;
+            }
             Notice::ActivityShown(shown) => self.session.activity_stopped = !shown,
             Notice::ActivityDestroyed => self.session.exiting = true,
         }
@@ -187,8 +218,12 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
                 return Ok(());
             }
         }
+        let motion = match self.synthesis.as_mut().filter(|_| images.motion.is_some()) {
+            Some(synthesis) => synthesis.release(&mut *self.runtime, &self.graphics, &mut self.session)?,
+            None => None,
+        };
         let size = scaled_size(self.size, drawn.pixels);
-        self.last_layer = Some(Layer { views: drawn.views.clone(), size, quads: self.quads.clone() });
+        self.last_layer = Some(Layer { views: drawn.views.clone(), size, quads: self.quads.clone(), motion });
         Ok(())
     }
 
@@ -223,12 +258,18 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
     fn status(&mut self) -> Result<Status, HostError> {
         self.graphics.check()?;
         // A begun frame may be finished in any state, and a poll can cost a trip to the runtime's service.
-        while !self.frame_is_open {
+        while self.open.is_none() {
             let polled = self.runtime.poll_event();
             let Some(notice) = self.session.answer("xrPollEvent", polled)?.flatten() else { break };
             self.hear(notice)?;
         }
         Ok(self.session.status())
+    }
+
+    fn hold_cadence(&mut self, cadence: u32) {
+        if let Some(synthesis) = &mut self.synthesis {
+            synthesis.is_wanted = cadence > 1;
+        }
     }
 
     fn take(&mut self, _frame: u64) -> Result<Take, HostError> {
@@ -243,7 +284,7 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
             Err(HostError::Failed(cause)) => return Err(HostError::Lost(cause)),
             Err(error) => return Err(error),
         }
-        (self.frame_is_open, self.controls) = (true, None);
+        (self.open, self.controls) = (Some(frame.predicted_display_time), None);
         self.session.should_render = frame.should_render;
         if !frame.should_render {
             self.last_layer = None;
@@ -251,6 +292,7 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
         self.timeline.measure(self.runtime.clock_lead());
         self.timeline.guess(&frame, now);
         let predicted = frame.predicted_display_time;
+        self.check_presence(predicted, now);
         self.recentred |= self.recentre_at.take_if(|at| at.as_nanos() <= predicted.as_nanos()).is_some();
         Ok(Take::Frame(Offer {
             reported_period: Some(Span::from_nanos(frame.predicted_display_period.as_nanos())),
@@ -267,7 +309,14 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
             Some(None) => return Ok(None),
             depth => depth.flatten(),
         };
-        let images = *self.images.insert(Images { color, depth });
+        let motion = match &mut self.synthesis {
+            Some(synthesis) => synthesis.obtain(&mut *self.runtime, &self.graphics, &mut self.session)?,
+            None => None,
+        };
+        let images = *self.images.insert(Images { color, depth, motion });
+        let gaze = self.open.and_then(|time| self.runtime.locate_gaze(time));
+        self.conditions.gaze = self.gaze.follow(gaze, self.runtime.now());
+        self.graphics.set_conditions(self.conditions);
         Ok(Some(self.graphics.target(images, &self.hidden)))
     }
 
@@ -277,7 +326,7 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
     }
 
     fn end(&mut self, ending: Ending<'_>) -> Result<Ended, HostError> {
-        self.frame_is_open = false;
+        self.open = None;
         let released = match (self.images.take(), ending.drawn, ending.permit) {
             (Some(images), Some(drawn), Some(permit)) => self.release(images, drawn, permit),
             _ => Ok(()),
@@ -287,6 +336,9 @@ impl<G: Graphics, R: Runtime> Host for VulkanHost<G, R> {
         }
         let time = self.timeline.time(ending.posed);
         let ended = self.graphics.with_queue_locked(|| self.runtime.end_frame(time, self.last_layer.as_ref()));
+        // A picture that is shown again must not be moved on a second time.
+        self.last_layer.iter_mut().for_each(|layer| layer.motion = None);
+        self.move_space(Some(Pose::IDENTITY));
         if ended == Err(Code::ERROR_POSE_INVALID) {
             self.last_layer = None;
         }

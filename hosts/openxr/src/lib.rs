@@ -34,27 +34,32 @@
 mod android;
 mod config;
 mod error;
+mod gaze;
 mod graphics;
 mod headset;
 mod host;
 mod images;
 mod live;
+mod presence;
+mod room;
 mod runtime;
 mod runtime_thread;
 mod session;
+mod synthesis;
 #[cfg(test)]
 mod tests;
 mod timeline;
 #[cfg(feature = "wgpu")]
 mod wgpu_graphics;
 
-#[cfg(target_os = "android")]
-pub use android_activity;
 pub use config::{Action, Config, Timeouts};
-pub use graphics::{Graphics, HiddenArea, ImageSet, Images, Swapchains};
+pub use graphics::{Conditions, Graphics, HiddenArea, ImageSet, Images, MotionImages, Swapchains};
 pub use headset::Headset;
 pub use host::VulkanHost;
+pub use room::Anchor;
 pub use steadyframe_core::Origin;
 #[cfg(feature = "wgpu")]
 pub use wgpu_graphics::{OpenXrHost, WgpuGraphics};
+#[cfg(target_os = "android")]
+pub use {android::drain_activity_events, android_activity};
 pub use {ash, openxr};

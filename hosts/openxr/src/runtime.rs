@@ -5,6 +5,8 @@
 use openxr::{FrameState, Result, SessionState, Time};
 use steadyframe_core::{Input, Instant, Pose, Pulse, RuntimeMetrics, Side, Span, Views, system_clock};
 
+use crate::Anchor;
+
 pub trait Runtime {
     fn poll_event(&mut self) -> Result<Option<Notice>>;
     fn begin_session(&mut self) -> Result<()>;
@@ -28,6 +30,16 @@ pub trait Runtime {
     fn locate_hands(&mut self, time: Time, input: &mut Input) -> Result<()>;
     /// Starts a pulse at `at`, on our clock, unless the focus is lost before then. It does not block.
     fn pulse(&mut self, side: Side, pulse: Pulse, at: Instant);
+
+    /// In the head's space, if the eyes are tracked now.
+    fn locate_gaze(&mut self, time: Time) -> Option<[f32; 3]>;
+
+    /// Says whether the room is shown now.
+    fn set_passthrough(&mut self, is_wanted: bool) -> bool;
+    /// `ERROR_FEATURE_UNSUPPORTED` if the runtime has no anchors.
+    fn create_anchor(&mut self, anchor: Anchor, pose: Pose, time: Time) -> Result<()>;
+    fn locate_anchor(&mut self, anchor: Anchor, time: Time) -> Option<Pose>;
+    fn destroy_anchor(&mut self, anchor: Anchor);
 
     /// In hertz, if the runtime says.
     fn refresh_rate(&mut self) -> Option<f32>;
@@ -81,6 +93,8 @@ pub enum Notice {
 pub enum Chain {
     Color,
     Depth,
+    Motion,
+    MotionDepth,
     /// A quad layer's, in the order in which they were made.
     #[cfg_attr(not(feature = "wgpu"), allow(dead_code))]
     Quad(usize),
@@ -94,6 +108,14 @@ pub struct Layer {
     pub size: [u32; 2],
     /// The layers under it, the lowest first.
     pub quads: Vec<Quad>,
+    pub motion: Option<Motion>,
+}
+
+/// Says that the motion images that were released last belong to the layer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Motion {
+    /// See [`VulkanHost::move_space`](crate::VulkanHost::move_space).
+    pub space_delta: Option<Pose>,
 }
 
 /// A quad layer over the image that its swapchain released last.

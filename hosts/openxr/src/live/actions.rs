@@ -5,6 +5,7 @@ use steadyframe_core::{Buttons, Hand, Input, Joint, Pose, Pulse, Side, Velocity}
 
 use super::app_actions::{AppActions, to_path};
 use super::bindings::{Binding, Control, LIKE_TOUCH, POSES, PROFILES};
+use super::gaze::Gaze;
 use super::pose;
 use crate::Headset;
 use crate::error::{checked, describe};
@@ -18,6 +19,7 @@ pub struct Actions {
     hands: [Tracked; 2],
     controls: Controls,
     own: Option<AppActions>,
+    pub gaze: Option<Gaze>,
 }
 
 struct Controls {
@@ -52,6 +54,8 @@ impl Actions {
         for (name, parts) in known.map(|known| (known.name, known.parts)).chain(others.map(|name| (name, LIKE_TOUCH))) {
             suggest(instance, name, controls.bindings(instance, parts)?, own.as_ref());
         }
+        let warn = |code: &_| tracing::warn!("the eyes are not tracked: {}", describe("binding the gaze", *code));
+        let gaze = Gaze::add_to(&controls.set, session).inspect_err(warn).ok().flatten();
         let sets: Vec<_> = [&controls.set].into_iter().chain(own.as_ref().map(|own| &own.set)).collect();
         session.attach_action_sets(&sets)?;
         let tracks_hands = instance.supports_hand_tracking(*system).unwrap_or(false);
@@ -64,7 +68,7 @@ impl Actions {
                 skeleton: tracks_hands.then(|| session.create_hand_tracker(hand).ok()).flatten(),
             })
         };
-        Ok(Self { hands: [track(paths[0], xr::Hand::LEFT)?, track(paths[1], xr::Hand::RIGHT)?], controls, own })
+        Ok(Self { hands: [track(paths[0], xr::Hand::LEFT)?, track(paths[1], xr::Hand::RIGHT)?], controls, own, gaze })
     }
 
     /// An action that is not bound, or whose session has no focus, reads as zero.
@@ -133,20 +137,18 @@ impl Actions {
         }
     }
 
-    pub fn locate(&self, world: &xr::Space, time: xr::Time, input: &mut Input) -> xr::Result<()> {
-        let locate = |space| locate(self.controls.set.instance(), space, world, time);
+    pub fn locate(&self, world: &xr::Space, time: xr::Time, input: &mut Input) {
+        // Each call may fail alone, as when the wearer has denied hand tracking, and must not take the others with it.
+        let locate = |space| locate(self.controls.set.instance(), space, world, time).ok().flatten();
         for (hand, tracked) in input.hands.iter_mut().zip(&self.hands) {
-            let (grip, aim) = (locate(&tracked.grip)?, locate(&tracked.aim)?);
+            let (grip, aim) = (locate(&tracked.grip), locate(&tracked.aim));
             [hand.grip, hand.aim] = [grip, aim].map(|found| found.map(|(pose, _)| pose));
             hand.velocity = grip.or(aim).and_then(|(_, velocity)| velocity);
-            if let Some(skeleton) = &tracked.skeleton {
-                hand.joints = world
-                    .locate_hand_joints(skeleton, time)?
-                    .filter(|joints| joints.iter().all(|joint| is_valid(joint.location_flags)))
-                    .map(|joints| joints.map(|joint| Joint { pose: pose(joint.pose), radius: joint.radius }));
-            }
+            hand.joints = (tracked.skeleton.as_ref())
+                .and_then(|skeleton| world.locate_hand_joints(skeleton, time).ok().flatten())
+                .filter(|joints| joints.iter().all(|joint| is_valid(joint.location_flags)))
+                .map(|joints| joints.map(|joint| Joint { pose: pose(joint.pose), radius: joint.radius }));
         }
-        Ok(())
     }
 }
 

@@ -52,7 +52,12 @@ const fn core(name: &'static str, parts: &'static [&'static [Binding]]) -> Profi
 }
 
 pub const PROFILES: &[Profile] = &[
-    core("khr/simple_controller", &[&[both(Control::Select, "select/click")], MENU, HAPTIC]),
+    Profile {
+        name: "khr/simple_controller",
+        // Meta's runtimes, known by their colour space, pass tracked hands off as this controller, which has no squeeze.
+        is_enabled: |enabled| enabled.fb_color_space.is_none() || enabled.ext_hand_interaction.is_none(),
+        parts: &[&[both(Control::Select, "select/click")], MENU, HAPTIC],
+    },
     core("oculus/touch_controller", LIKE_TOUCH),
     core("valve/index_controller", &[TRIGGER, SQUEEZE, THUMBSTICK, AB, HAPTIC]),
     core("htc/vive_controller", &[TRIGGER, SQUEEZE_CLICK, TRACKPAD, MENU, HAPTIC]),
@@ -67,6 +72,11 @@ pub const PROFILES: &[Profile] = &[
     },
     Profile {
         name: "bytedance/pico4_controller",
+        is_enabled: |enabled| enabled.bd_controller_interaction.is_some(),
+        parts: LIKE_TOUCH,
+    },
+    Profile {
+        name: "bytedance/pico_neo3_controller",
         is_enabled: |enabled| enabled.bd_controller_interaction.is_some(),
         parts: LIKE_TOUCH,
     },

@@ -1,12 +1,17 @@
 //! The real runtime behind the seam.
 
 mod actions;
+mod anchors;
 mod app_actions;
 mod bindings;
 mod clock;
+mod device_settings;
 mod display;
+mod gaze;
 mod haptics;
 mod metrics;
+mod passthrough;
+mod synthesis;
 mod watched;
 
 use std::mem::MaybeUninit;
@@ -20,13 +25,14 @@ use steadyframe_core::{
 };
 
 use self::actions::Actions;
+use self::anchors::Anchors;
 use self::display::Display;
 use self::haptics::PulseTimer;
 use self::metrics::Counters;
 pub use self::watched::{Handles, Watched};
 use crate::error::{checked, failure, unavailable};
 use crate::runtime::{Chain, Controls, Layer, Notice, Runtime};
-use crate::{Headset, Origin, Swapchains};
+use crate::{Anchor, Headset, Origin, Swapchains};
 
 const STEREO: xr::ViewConfigurationType = xr::ViewConfigurationType::PRIMARY_STEREO;
 
@@ -36,6 +42,7 @@ struct Live {
     pulses: Option<PulseTimer>,
     display: Display,
     actions: Actions,
+    anchors: Anchors,
     counters: Option<Counters>,
     origin: xr::ReferenceSpaceType,
     waiter: xr::FrameWaiter,
@@ -58,7 +65,18 @@ impl Live {
         let actions = Actions::attach(&headset, &session).map_err(unavailable("setting up the actions"))?;
         let (display, swapchains) = Display::open(&headset, &session)?;
         let counters = Counters::enable(&session);
-        let live = Self { pulses: None, display, actions, counters, origin, waiter, space, session, headset };
+        let live = Self {
+            pulses: None,
+            display,
+            actions,
+            anchors: Anchors::default(),
+            counters,
+            origin,
+            waiter,
+            space,
+            session,
+            headset,
+        };
         if let Some(Err(error)) = live.headset.config.refresh_rate.map(|hz| live.request_refresh_rate(hz)) {
             tracing::warn!("the refresh rate stays as it is, because {error}");
         }
@@ -105,6 +123,14 @@ impl Runtime for Live {
                 xr::Event::DisplayRefreshRateChangedFB(change) => Notice::RefreshRate(change.to_display_refresh_rate()),
                 xr::Event::VisibilityMaskChangedKHR(_) => Notice::MaskChanged,
                 xr::Event::UserPresenceChangedEXT(change) => Notice::Worn(change.is_user_present()),
+                xr::Event::SpatialAnchorCreateCompleteFB(answer) => {
+                    self.anchors.complete(&self.session, answer);
+                    continue;
+                }
+                xr::Event::PerfSettingsEXT(notice) => {
+                    device_settings::log_warning(notice);
+                    continue;
+                }
                 xr::Event::EventsLost(lost) => {
                     tracing::warn!("the OpenXR runtime dropped {} events", lost.lost_event_count());
                     continue;
@@ -116,7 +142,7 @@ impl Runtime for Live {
     }
 
     fn begin_session(&mut self) -> xr::Result<()> {
-        self.session.begin(STEREO).map(drop)
+        self.session.begin(STEREO).map(|_| device_settings::apply(&self.session))
     }
 
     fn end_session(&mut self) -> xr::Result<()> {
@@ -192,7 +218,8 @@ impl Runtime for Live {
     }
 
     fn locate_hands(&mut self, time: xr::Time, input: &mut Input) -> xr::Result<()> {
-        self.actions.locate(&self.space, time, input)
+        self.actions.locate(&self.space, time, input);
+        Ok(())
     }
 
     fn pulse(&mut self, side: Side, pulse: Pulse, at: Instant) {
@@ -201,6 +228,26 @@ impl Runtime for Live {
             self.pulses = started.inspect_err(|error| tracing::warn!("a pulse is dropped: {error}")).ok();
         }
         self.pulses.iter().for_each(|timer| timer.schedule(side, pulse, at));
+    }
+
+    fn locate_gaze(&mut self, time: xr::Time) -> Option<[f32; 3]> {
+        self.actions.gaze.as_ref()?.locate(time)
+    }
+
+    fn set_passthrough(&mut self, is_wanted: bool) -> bool {
+        self.display.passthrough.set(&self.session, is_wanted)
+    }
+
+    fn create_anchor(&mut self, anchor: Anchor, pose: Pose, time: xr::Time) -> xr::Result<()> {
+        self.anchors.create(&self.session, &self.space, anchor, pose, time)
+    }
+
+    fn locate_anchor(&mut self, anchor: Anchor, time: xr::Time) -> Option<Pose> {
+        self.anchors.locate(&self.space, anchor, time)
+    }
+
+    fn destroy_anchor(&mut self, anchor: Anchor) {
+        self.anchors.destroy(anchor);
     }
 
     fn refresh_rate(&mut self) -> Option<f32> {

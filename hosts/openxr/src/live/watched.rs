@@ -3,13 +3,13 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use openxr as xr;
-use steadyframe_core::{HostError, Input, Instant, Pulse, RuntimeMetrics, Side, Span, Views};
+use steadyframe_core::{HostError, Input, Instant, Pose, Pulse, RuntimeMetrics, Side, Span, Views};
 
 use super::{Live, clock};
 use crate::error::{NO_ANSWER, failure};
 use crate::runtime::{Chain, Controls, Layer, Notice, Runtime};
 use crate::runtime_thread::{RuntimeThread, TimedOut};
-use crate::{Graphics, Headset, Swapchains};
+use crate::{Anchor, Graphics, Headset, Swapchains};
 
 /// A session on the system's runtime, with [timeouts](crate::Timeouts).
 pub struct Watched {
@@ -153,6 +153,27 @@ impl Runtime for Watched {
     fn pulse(&mut self, side: Side, pulse: Pulse, at: Instant) {
         // If the runtime has stopped answering, the next frame call reports it.
         self.ask("xrApplyHapticFeedback", move |live| live.pulse(side, pulse, at)).ok();
+    }
+
+    fn locate_gaze(&mut self, time: xr::Time) -> Option<[f32; 3]> {
+        self.instance.exts().ext_eye_gaze_interaction?;
+        self.ask("xrLocateSpace", move |live| live.locate_gaze(time)).unwrap_or_default()
+    }
+
+    fn set_passthrough(&mut self, is_wanted: bool) -> bool {
+        self.ask("xrCreatePassthroughFB", move |live| live.set_passthrough(is_wanted)).unwrap_or_default()
+    }
+
+    fn create_anchor(&mut self, anchor: Anchor, pose: Pose, time: xr::Time) -> xr::Result<()> {
+        self.ask("making an anchor", move |live| live.create_anchor(anchor, pose, time))?
+    }
+
+    fn locate_anchor(&mut self, anchor: Anchor, time: xr::Time) -> Option<Pose> {
+        self.ask("xrLocateSpace", move |live| live.locate_anchor(anchor, time)).unwrap_or_default()
+    }
+
+    fn destroy_anchor(&mut self, anchor: Anchor) {
+        self.ask("xrDestroySpace", move |live| live.destroy_anchor(anchor)).ok();
     }
 
     fn refresh_rate(&mut self) -> Option<f32> {

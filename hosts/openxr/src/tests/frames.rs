@@ -92,14 +92,17 @@ fn the_layer_has_the_latched_poses_and_the_sub_image_of_the_share_of_pixels() {
         frame.submitted();
     });
     let views = latched.unwrap();
-    assert_eq!(app.stage.script().ended[3].1, Some(Layer { views: views.clone(), size: SIZE, quads: vec![] }));
+    assert_eq!(
+        app.stage.script().ended[3].1,
+        Some(Layer { views: views.clone(), size: SIZE, quads: vec![], motion: None })
+    );
 
     let (permit, host) = (app.frames.gate().try_permit().unwrap(), &mut **app.frames.host_mut());
     host.take(5).unwrap();
     host.acquire(&permit).unwrap();
     let drawn = Some(Drawn { views: &views, pixels: 0.25 });
     host.end(Ending { posed: host.now(), drawn, permit: Some(&permit) }).unwrap();
-    assert_eq!(app.stage.script().ended[4].1, Some(Layer { views, size: [200, 100], quads: vec![] }));
+    assert_eq!(app.stage.script().ended[4].1, Some(Layer { views, size: [200, 100], quads: vec![], motion: None }));
     app.finish();
 }
 

@@ -223,18 +223,16 @@ fn a_loader_thread_submits_during_the_wait_and_never_during_a_call_that_uses_the
 }
 
 #[test]
-fn a_headset_that_is_taken_off_or_an_activity_that_stops_hides_the_app() {
-    for notice in [Notice::Worn, Notice::ActivityShown] {
-        let mut app = App::running();
-        app.stage.script().events.push_back(notice(false));
-        app.pass(Span::from_secs(1));
-        assert_eq!((app.drawn.len(), app.frames.ledger().undrawn), (3, 100));
-        app.stage.script().events.push_back(notice(true));
-        app.draw(1);
-        assert_eq!(app.events, [Hidden, Active].map(Event::Lifecycle));
-        assert_eq!(app.drawn[3].delta, Span::ZERO);
-        app.finish();
-    }
+fn an_activity_that_stops_hides_the_app() {
+    let mut app = App::running();
+    app.stage.script().events.push_back(Notice::ActivityShown(false));
+    app.pass(Span::from_secs(1));
+    assert_eq!((app.drawn.len(), app.frames.ledger().undrawn), (3, 100));
+    app.stage.script().events.push_back(Notice::ActivityShown(true));
+    app.draw(1);
+    assert_eq!(app.events, [Hidden, Active].map(Event::Lifecycle));
+    assert_eq!(app.drawn[3].delta, Span::ZERO);
+    app.finish();
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The host under the real loop, against a scripted runtime.
 
+mod extensions;
 mod frames;
 mod hands;
 mod lifecycle;

@@ -1,6 +1,6 @@
 //! A scripted runtime on a virtual clock. It keeps the specification's call order, and fails a test that breaks it.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::ThreadId;
 
@@ -10,7 +10,7 @@ use openxr::{FrameState, Result, SessionState as State, Time};
 use steadyframe_core::{Fov, HostError, Input, Instant, Permit, Pose, Pulse, Side, Span, View, Views};
 
 use crate::runtime::{Chain, Controls, Layer, Notice, Runtime};
-use crate::{Graphics, HiddenArea, ImageSet, Images, Swapchains, VulkanHost};
+use crate::{Anchor, Conditions, Graphics, HiddenArea, ImageSet, Images, MotionImages, Swapchains, VulkanHost};
 
 pub const PERIOD: Span = Span::from_millis(10);
 /// The runtime's clock less ours.
@@ -59,6 +59,10 @@ pub struct Script {
     pub stays_unseen: bool,
     pub wait_returns_at_once: bool,
     pub untracked: bool,
+    pub lies_still: bool,
+    pub gaze: Option<[f32; 3]>,
+    /// Whether it synthesises frames and, if so, whether it halves the app's rate itself while it does.
+    pub synthesis: Option<bool>,
     pub hidden: Vec<[[f32; 2]; 3]>,
     pub trigger: f32,
     /// `xrSyncActions` says so, whatever the events have said.
@@ -81,7 +85,12 @@ pub struct Script {
     exiting: bool,
     waited: bool,
     begun: bool,
-    images: [(Image, u32); 2],
+    images: [(Image, u32); 4],
+    anchors: HashMap<Anchor, Pose>,
+}
+
+fn slot(chain: Chain) -> usize {
+    [Chain::Color, Chain::Depth, Chain::Motion, Chain::MotionDepth].iter().position(|known| *known == chain).unwrap()
 }
 
 impl Script {
@@ -154,9 +163,17 @@ impl Stage {
 
     pub fn host(&self) -> ScriptedHost {
         let set = ImageSet { format: vk::Format::UNDEFINED, images: vec![vk::Image::null(); IMAGES] };
-        let swapchains =
-            Swapchains { size: SIZE, color: set.clone(), depth: Some(set), readable: false, passthrough: false };
-        VulkanHost::over(Scripted(self.clone()), Device(self.clone()), &swapchains, true)
+        let motion =
+            self.script().synthesis.map(|_| MotionImages { size: SIZE, vectors: set.clone(), depth: set.clone() });
+        let swapchains = Swapchains {
+            size: SIZE,
+            color: set.clone(),
+            depth: Some(set),
+            motion,
+            readable: false,
+            passthrough: false,
+        };
+        VulkanHost::over(Scripted(self.clone()), Device(self.clone(), Conditions::default()), &swapchains, true)
     }
 }
 
@@ -232,6 +249,9 @@ impl Runtime for Scripted {
             hook();
         }
         let period = if script.hz > 0.0 { Span::from_hz(script.hz.into()) } else { PERIOD };
+        let has_motion =
+            script.ended.last().is_some_and(|(_, layer)| layer.as_ref().is_some_and(|layer| layer.motion.is_some()));
+        let period = if has_motion && script.synthesis == Some(true) { period * 2 } else { period };
         let refresh = script.now + period - (script.now - Instant::ZERO).wrapped(period);
         if !script.wait_returns_at_once {
             script.now = refresh;
@@ -258,7 +278,8 @@ impl Runtime for Scripted {
         let mut script = self.call(Call::End)?;
         script.require(begun, "an end follows a begin");
         script.require(time.as_nanos() > 0, "a display time is positive");
-        let released = script.images.iter().all(|(_, released)| *released > 0);
+        let chains = if layer.is_some_and(|layer| layer.motion.is_some()) { 4 } else { 2 };
+        let released = script.images[..chains].iter().all(|(_, released)| *released > 0);
         script.require(layer.is_none() || released, "a layer's swapchains have released an image");
         script.ended.push((time, layer.cloned()));
         Ok(())
@@ -266,9 +287,9 @@ impl Runtime for Scripted {
 
     fn acquire_image(&mut self, chain: Chain) -> Result<u32> {
         let mut script = self.call(Call::Acquire(chain))?;
-        let (image, released) = script.images[usize::from(chain == Chain::Depth)];
+        let (image, released) = script.images[slot(chain)];
         script.require(image == Image::Free, "one image is held at a time");
-        script.images[usize::from(chain == Chain::Depth)].0 = Image::Acquired;
+        script.images[slot(chain)].0 = Image::Acquired;
         Ok(released % IMAGES as u32)
     }
 
@@ -277,16 +298,16 @@ impl Runtime for Scripted {
             Err(Code::TIMEOUT_EXPIRED) => return Ok(false),
             other => other?,
         };
-        let image = std::mem::replace(&mut script.images[usize::from(chain == Chain::Depth)].0, Image::Ready);
+        let image = std::mem::replace(&mut script.images[slot(chain)].0, Image::Ready);
         script.require(image == Image::Acquired, "an acquired image is waited for once");
         Ok(true)
     }
 
     fn release_image(&mut self, chain: Chain) -> Result<()> {
         let mut script = self.call(Call::Release(chain))?;
-        let (image, released) = script.images[usize::from(chain == Chain::Depth)];
+        let (image, released) = script.images[slot(chain)];
         script.require(image == Image::Ready, "an image is ready before its release");
-        script.images[usize::from(chain == Chain::Depth)] = (Image::Free, released + 1);
+        script.images[slot(chain)] = (Image::Free, released + 1);
         Ok(())
     }
 
@@ -294,7 +315,8 @@ impl Runtime for Scripted {
     fn locate_views(&mut self, time: Time) -> Result<Option<Views>> {
         let mut script = self.call(Call::Locate)?;
         script.located.push(time);
-        let pose = Pose { position: [script.located.len() as f32, 0.0, 0.0], ..Pose::IDENTITY };
+        let x = if script.lies_still { 0.0 } else { script.located.len() as f32 };
+        let pose = Pose { position: [x, 0.0, 0.0], ..Pose::IDENTITY };
         Ok((!script.untracked).then(|| [View { pose, fov: Fov::symmetric(1.5, 1.0) }; 2].into()))
     }
 
@@ -312,6 +334,27 @@ impl Runtime for Scripted {
     fn locate_hands(&mut self, time: Time, input: &mut Input) -> Result<()> {
         input[Side::Right].grip = self.locate_views(time)?.map(|views| views[0].pose);
         Ok(())
+    }
+
+    fn locate_gaze(&mut self, _: Time) -> Option<[f32; 3]> {
+        self.0.script().gaze
+    }
+
+    fn set_passthrough(&mut self, is_wanted: bool) -> bool {
+        is_wanted
+    }
+
+    fn create_anchor(&mut self, anchor: Anchor, pose: Pose, _: Time) -> Result<()> {
+        self.0.script().anchors.insert(anchor, pose);
+        Ok(())
+    }
+
+    fn locate_anchor(&mut self, anchor: Anchor, _: Time) -> Option<Pose> {
+        self.0.script().anchors.get(&anchor).copied()
+    }
+
+    fn destroy_anchor(&mut self, anchor: Anchor) {
+        self.0.script().anchors.remove(&anchor);
     }
 
     fn refresh_rate(&mut self) -> Option<f32> {
@@ -350,12 +393,12 @@ impl Drop for Scripted {
     }
 }
 
-pub struct Device(Stage);
+pub struct Device(Stage, Conditions);
 
 #[allow(unsafe_code)]
 // SAFETY: no real runtime ever sees it.
 unsafe impl Graphics for Device {
-    type Target = (Images, HiddenArea);
+    type Target = (Images, HiddenArea, Conditions);
 
     fn device(&self) -> openxr::vulkan::SessionCreateInfo {
         unreachable!("only a real session asks")
@@ -366,7 +409,11 @@ unsafe impl Graphics for Device {
     }
 
     fn target(&mut self, images: Images, hidden: &HiddenArea) -> Self::Target {
-        (images, hidden.clone())
+        (images, hidden.clone(), self.1)
+    }
+
+    fn set_conditions(&mut self, conditions: Conditions) {
+        self.1 = conditions;
     }
 
     fn hand_back(&mut self, _: Images, _: &Permit) {

@@ -108,6 +108,12 @@ fn open_device(
     if adapter.physical_device_capabilities().supports_extension(CALIBRATED_TIMESTAMPS) {
         extensions.push(CALIBRATED_TIMESTAMPS);
     }
+    // Under a Vulkan 1.1 loader, as on Quest 2, only the extension's own entry points can be loaded.
+    let timeline = ash::khr::timeline_semaphore::NAME;
+    let has_timeline = adapter.physical_device_capabilities().supports_extension(timeline);
+    if cfg!(target_os = "android") && has_timeline && !extensions.contains(&timeline) {
+        extensions.push(timeline);
+    }
     let names = pointers(&extensions);
     let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
     let mut enabled = adapter.physical_device_features(&extensions, *features);

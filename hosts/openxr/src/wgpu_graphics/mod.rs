@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use ash::vk;
 use steadyframe_core::{Gate, HostError, Permit};
-use steadyframe_gpu::{Attachment, Gpu, GpuError, Requirements, Target, VisibilityMask};
+use steadyframe_gpu::{Attachment, Gpu, GpuError, MotionTarget, Requirements, Target, VisibilityMask};
 use wgpu::{TextureFormat as Format, TextureUsages as Usages, TextureUses as Uses};
 
 use crate::live::Handles;
-use crate::{Config, Graphics, Headset, HiddenArea, ImageSet, Images, Swapchains, VulkanHost};
+use crate::{Conditions, Config, Graphics, Headset, HiddenArea, ImageSet, Images, Swapchains, VulkanHost};
 
 /// The OpenXR host on wgpu. Its frames are drawn into a [`Target`].
 pub type OpenXrHost = VulkanHost<WgpuGraphics>;
@@ -33,7 +33,8 @@ impl OpenXrHost {
             device,
             color: vec![],
             depth: vec![],
-            passthrough: false,
+            motion: [vec![], vec![]],
+            conditions: Conditions::default(),
             mask: None,
             quad_swapchains: Default::default(),
             has_underlay: false,
@@ -44,6 +45,11 @@ impl OpenXrHost {
     /// The device. Each host has a new one.
     pub fn gpu(&self) -> &Gpu {
         &self.graphics().gpu
+    }
+
+    /// An eye's width and height in [`Target::motion`], if frames can have that.
+    pub fn motion_size(&self) -> Option<[u32; 2]> {
+        self.graphics().motion[0].first().map(|image| [image.texture().width(), image.texture().height()])
     }
 
     /// The formats of every target's colour and, if it has one, its depth, to make pipelines before the first frame.
@@ -58,10 +64,18 @@ pub struct WgpuGraphics {
     device: openxr::vulkan::SessionCreateInfo,
     color: Vec<Attachment>,
     depth: Vec<Attachment>,
-    passthrough: bool,
+    /// The vectors' images, and their depth's.
+    motion: [Vec<Attachment>; 2],
+    conditions: Conditions,
     mask: Option<Arc<VisibilityMask>>,
     quad_swapchains: quads::Swapchains,
     has_underlay: bool,
+}
+
+impl WgpuGraphics {
+    fn motion_target(&self, [vectors, depth]: [usize; 2]) -> Option<MotionTarget> {
+        Some(MotionTarget { vectors: self.motion[0].get(vectors)?.clone(), depth: self.motion[1].get(depth)?.clone() })
+    }
 }
 
 #[allow(unsafe_code)]
@@ -74,8 +88,7 @@ unsafe impl Graphics for WgpuGraphics {
     }
 
     unsafe fn adopt(&mut self, swapchains: &Swapchains) -> Result<(), HostError> {
-        let [width, height] = swapchains.size;
-        let wrap = |set: &ImageSet, format, usage| {
+        let wrap = |set: &ImageSet, [width, height]: [u32; 2], format, usage| {
             let descriptor = wgpu::TextureDescriptor {
                 label: Some("OpenXR swapchain"),
                 size: wgpu::Extent3d { width, height, depth_or_array_layers: 2 },
@@ -95,12 +108,27 @@ unsafe impl Graphics for WgpuGraphics {
             _ => Format::Rgba8UnormSrgb,
         };
         let copies = if swapchains.readable { Usages::COPY_SRC } else { Usages::empty() };
-        self.color = wrap(&swapchains.color, format, Usages::RENDER_ATTACHMENT | Usages::TEXTURE_BINDING | copies)?;
+        self.color = wrap(
+            &swapchains.color,
+            swapchains.size,
+            format,
+            Usages::RENDER_ATTACHMENT | Usages::TEXTURE_BINDING | copies,
+        )?;
         if let Some(depth) = &swapchains.depth {
-            self.depth = wrap(depth, Target::DEPTH_FORMAT, Usages::RENDER_ATTACHMENT)?;
+            self.depth = wrap(depth, swapchains.size, Target::DEPTH_FORMAT, Usages::RENDER_ATTACHMENT)?;
         }
-        self.passthrough = swapchains.passthrough;
+        if let Some(motion) = &swapchains.motion {
+            let attachments = |set, format| wrap(set, motion.size, format, Usages::RENDER_ATTACHMENT);
+            self.motion = [
+                attachments(&motion.vectors, MotionTarget::FORMAT)?,
+                attachments(&motion.depth, Target::DEPTH_FORMAT)?,
+            ];
+        }
         self.gpu.check().map_err(|error| HostError::Unavailable(error.to_string()))
+    }
+
+    fn set_conditions(&mut self, conditions: Conditions) {
+        self.conditions = conditions;
     }
 
     fn target(&mut self, images: Images, hidden: &HiddenArea) -> Target {
@@ -109,7 +137,9 @@ unsafe impl Graphics for WgpuGraphics {
         }
         Target {
             depth: images.depth.map(|index| self.depth[index].clone()),
-            passthrough: self.passthrough,
+            motion: images.motion.and_then(|indices| self.motion_target(indices)),
+            passthrough: self.conditions.passthrough,
+            gaze: self.conditions.gaze,
             has_underlay: self.has_underlay,
             mask: self.mask.clone(),
             ..Target::new(self.color[images.color].clone())
@@ -120,11 +150,12 @@ unsafe impl Graphics for WgpuGraphics {
     fn hand_back(&mut self, images: Images, permit: &Permit) {
         let color = (&self.color[images.color], Uses::COLOR_TARGET);
         let depth = images.depth.map(|index| (&self.depth[index], Uses::DEPTH_STENCIL_WRITE));
-        let transitions = std::iter::once(color).chain(depth).map(|(image, state)| wgpu::TextureTransition {
-            texture: image.texture(),
-            selector: None,
-            state,
-        });
+        let motion = self.motion.iter().zip(images.motion.into_iter().flatten()).map(|(all, index)| &all[index]);
+        let motion = motion.zip([Uses::COLOR_TARGET, Uses::DEPTH_STENCIL_WRITE]);
+        let transitions = std::iter::once(color)
+            .chain(depth)
+            .chain(motion)
+            .map(|(image, state)| wgpu::TextureTransition { texture: image.texture(), selector: None, state });
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
         encoder.transition_resources(std::iter::empty(), transitions);
         let commands = encoder.finish();
@@ -153,7 +184,8 @@ unsafe impl Graphics for WgpuGraphics {
 
     // The app may still hold a `Target`. Destroying the textures turns its use into an error of wgpu's.
     fn let_go(&mut self) {
-        for image in self.color.drain(..).chain(self.depth.drain(..)) {
+        let motion = self.motion.iter_mut().flat_map(|images| images.drain(..));
+        for image in self.color.drain(..).chain(self.depth.drain(..)).chain(motion) {
             image.texture().destroy();
         }
         self.quad_swapchains.destroy_textures();
