@@ -43,6 +43,9 @@ const UNREPORTED: usize = 4;
 const OVERDUE: i64 = 4;
 /// How often the pacer looks for a report that it waits for, in parts of a period.
 const POLLS: i64 = 16;
+/// A report that is this many frames overdue is lost. Takes wait for the GPU until then, so higher is a longer stall; lower
+/// queues frames behind a spike.
+const LOST_AFTER: i64 = 12;
 /// No wait is longer than this many periods beyond the landing, whatever a host predicts.
 const LONGEST_WAIT: i64 = 8;
 /// Other work gets at least this much between two frames, so that it ends even under a full load.
@@ -290,7 +293,7 @@ impl Policy for Pacer {
     }
 
     fn next_take(&mut self, now: Instant) -> NextTake {
-        self.queue.heard(now);
+        self.queue.heard(now, (self.display.period + self.load.gpu_at(1.0)) * LOST_AFTER);
         self.governor.confine(&self.cadences(), self.settings.floor(), now);
         // The clock divides a spacing by this. A take that has been put off keeps the cadence that put it off.
         self.next_cadence = if self.schedule.is_probing() { 1 } else { self.next_cadence.max(self.governor.cadence()) };

@@ -39,6 +39,8 @@ pub struct GpuQueue {
     heard_at: Instant,
     /// How long after the GPU's end a report may still be missing.
     report_lag: Span,
+    /// Reports have stopped coming, so a missing one says nothing of the GPU.
+    is_silent: bool,
 }
 
 impl GpuQueue {
@@ -69,15 +71,17 @@ impl GpuQueue {
         self.flights.first()
     }
 
-    /// Notes that the reports are up to date.
-    pub fn heard(&mut self, now: Instant) {
+    /// Notes that the reports are up to date. One that is `patience` overdue is taken to be lost.
+    pub fn heard(&mut self, now: Instant, patience: Span) {
         self.heard_at = now;
+        self.is_silent |= self.oldest().is_some_and(|oldest| now - oldest.due > patience);
     }
 
     /// Takes out `frame` and all before it. Also gives when the frame ahead of it ended.
     pub fn finish(&mut self, frame: u64, end: Instant) -> Option<(Flight, Instant)> {
         let place = self.flights.iter().position(|flight| flight.frame == frame)?;
         let flight = self.flights.drain(..=place).next_back()?;
+        self.is_silent = false;
         self.report_lag = (self.heard_at - end).max(self.report_lag - self.report_lag / LAG_MEMORY);
         Some((flight, std::mem::replace(&mut self.idle_from, end)))
     }
@@ -88,7 +92,7 @@ impl GpuQueue {
 
     /// The instant up to which a missing report means that the GPU is still at work.
     pub fn known_until(&self) -> Instant {
-        self.heard_at - self.report_lag
+        if self.is_silent { Instant::ZERO } else { self.heard_at - self.report_lag }
     }
 
     /// When the GPU will have finished all, given what a frame costs at a share of the pixels.

@@ -28,6 +28,9 @@ pub struct RuntimeSchedule {
     share: GpuShare,
     /// The refreshes to a frame that the runtime itself keeps the app to.
     throttle: u32,
+    /// Some runtimes give a call that comes just after a fixed wake-up that wake-up's frame. Others hold it for the next,
+    /// and have to be asked before the wake-up.
+    holds_late_calls: bool,
     /// On an adaptive runtime, frames are posed a refresh late until then.
     lands_until: Instant,
 }
@@ -41,6 +44,7 @@ impl RuntimeSchedule {
             grid: Grid::default(),
             share: GpuShare::default(),
             throttle: 1,
+            holds_late_calls: false,
             lands_until: Instant::ZERO,
         }
     }
@@ -50,7 +54,8 @@ impl RuntimeSchedule {
             // Until a wait has blocked, the wake-up's place in the refresh is not known.
             let window = self.fixed(context.period);
             return if self.wake.is_settled() {
-                self.grid.next_take(context, last, window, Instant::ZERO)
+                let early = if self.holds_late_calls { context.period / 2 } else { Span::ZERO };
+                self.grid.next_take(context, last, window, Instant::ZERO) - early
             } else {
                 context.now
             };
@@ -209,6 +214,10 @@ impl RuntimeSchedule {
         let spacing = (frame.reading.predicted - last.predicted).whole(context.period);
         let meant = (last.placement.posed + context.slot - last.predicted).whole(context.period);
         let is_lost = spacing > meant;
+        if context.cadence() > 1 && !self.wake.is_adaptive() {
+            let was_held = is_lost && frame.now - context.asked > context.period / 2;
+            self.holds_late_calls = was_held || (self.holds_late_calls && spacing >= context.cadence());
+        }
         if self.throttle == 1 && frame.reading.runtime_cadence == 1 {
             self.wake_guard.review(context, &last, spacing);
         }
