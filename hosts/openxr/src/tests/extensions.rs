@@ -1,6 +1,6 @@
 //! Presence, passthrough, gaze, anchors and frame synthesis.
 
-use steadyframe_core::{Event, GpuReport, Host, Lifecycle, Pose, Span};
+use steadyframe_core::{Event, Host, Lifecycle, Pose, Span};
 
 use super::script::{Call, Stage};
 use super::{App, Taken};
@@ -83,17 +83,7 @@ fn anchors_are_told_apart_until_they_are_destroyed() {
 
 /// Draws for so long with frames that take `cost` on the GPU, and gives the last layer's motion.
 fn motion_under_load(app: &mut App, cost: Span, span: Span) -> Option<Motion> {
-    let end = app.frames.host().now() + span;
-    while app.frames.host().now() < end {
-        let mut report = None;
-        app.one(|frame| {
-            let frame = frame.updated().unwrap().encoded().latch().unwrap();
-            let start = frame.host().now();
-            report = Some(GpuReport { frame: frame.time().index, start, end: start + cost, ..Default::default() });
-            frame.submitted();
-        });
-        app.frames.report_gpu(report.unwrap());
-    }
+    app.draw_at_cost(cost, span);
     app.stage.script().ended.last().unwrap().1.as_ref().unwrap().motion
 }
 

@@ -190,3 +190,13 @@ fn buttons_are_read_once_a_frame_and_hands_are_located_afresh_for_the_heads_time
     assert_eq!(stage.script().count(Call::Sync), 2);
     app.finish();
 }
+
+#[test]
+fn frames_go_on_when_the_gpus_reports_stop() {
+    let mut app = App::running();
+    app.draw_at_cost(Span::from_millis(15), Span::from_secs(5));
+    let before = app.drawn.len();
+    app.pass(Span::from_secs(2));
+    assert!(app.drawn.len() - before > 30, "{} frames", app.drawn.len() - before);
+    app.finish();
+}

@@ -6,7 +6,9 @@ mod hands;
 mod lifecycle;
 mod script;
 
-use steadyframe_core::{Event, Frame, FrameLoop, FrameTime, Host, HostError, Span, Step, stage};
+use std::collections::VecDeque;
+
+use steadyframe_core::{Event, Frame, FrameLoop, FrameTime, GpuReport, Host, HostError, Span, Step, stage};
 
 use self::script::{ScriptedHost, Stage};
 
@@ -78,6 +80,32 @@ impl App {
             None
         };
         self.run(once, |_| handle.borrow().is_none()).unwrap();
+    }
+
+    /// Draws for so long, on a GPU that takes `cost` over each frame and reports it once it has.
+    fn draw_at_cost(&mut self, cost: Span, span: Span) {
+        let (until, mut reports) = (self.frames.host().now() + span, VecDeque::<GpuReport>::new());
+        while self.frames.host().now() < until {
+            let now = self.frames.host().now();
+            while let Some(report) = reports.pop_front_if(|report| report.end <= now) {
+                self.frames.report_gpu(report);
+            }
+            match self.frames.step().unwrap() {
+                Step::Frame(frame) => {
+                    let frame = frame.updated().unwrap().encoded().latch().unwrap();
+                    let start = reports.back().map_or(now, |last| last.end).max(frame.host().now());
+                    reports.push_back(GpuReport {
+                        frame: frame.time().index,
+                        start,
+                        end: start + cost,
+                        ..Default::default()
+                    });
+                    frame.submitted();
+                }
+                Step::Wait(wait) => wait.sleep(),
+                Step::Event(_) | Step::Exit => {}
+            }
+        }
     }
 
     fn pass(&mut self, span: Span) {

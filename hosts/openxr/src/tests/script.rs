@@ -251,12 +251,13 @@ impl Runtime for Scripted {
         let period = if script.hz > 0.0 { Span::from_hz(script.hz.into()) } else { PERIOD };
         let has_motion =
             script.ended.last().is_some_and(|(_, layer)| layer.as_ref().is_some_and(|layer| layer.motion.is_some()));
+        let lead = period * 2;
         let period = if has_motion && script.synthesis == Some(true) { period * 2 } else { period };
         let refresh = script.now + period - (script.now - Instant::ZERO).wrapped(period);
         if !script.wait_returns_at_once {
             script.now = refresh;
         }
-        let honest = (refresh + period * 2 + script.lead.0).as_nanos();
+        let honest = (refresh + lead + script.lead.0).as_nanos();
         let predicted_display_time = Time::from_nanos(script.predictions.pop_front().unwrap_or(honest));
         script.predicted.push(predicted_display_time);
         Ok(FrameState {
