@@ -10,7 +10,7 @@ viewer_packages=(build-essential ca-certificates curl libvulkan1 mesa-vulkan-dri
 
 # One set of features for every build, so that nothing is compiled twice.
 # shellcheck disable=SC2034
-everything=(--workspace --locked --features 'steadyframe/scripts,steadyframe/physics-example')
+everything=(--workspace --locked --features 'steadyframe/scripts,steadyframe/physics-example,steadyframe/ar,steadyframe/deformer')
 
 need_packages() {
   if ! command -v apt-get >/dev/null; then

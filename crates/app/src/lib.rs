@@ -21,6 +21,8 @@
 //!
 //! With a renderer of your own, take `steadyframe-core` and one host in place of this crate.
 
+#[cfg(feature = "deformer")]
+pub use steadyframe_deformer as deformer;
 pub use steadyframe_engine::*;
 pub use steadyframe_kit as kit;
 #[cfg(feature = "splats")]
@@ -28,6 +30,8 @@ pub use steadyframe_splats as splats;
 
 /// What most apps need.
 pub mod prelude {
+    #[cfg(feature = "deformer")]
+    pub use steadyframe_deformer::Deformers;
     pub use steadyframe_engine::prelude::*;
     #[cfg(any(feature = "panels", feature = "text"))]
     pub use steadyframe_kit::Place;

@@ -38,6 +38,7 @@ impl App {
         let renderer = self.submit(encoded, has_moved, frame.views(), frame.permit())?;
         look(Submitted { gpu: renderer.gpu(), target: frame.target(), pixels, permit: frame.permit() });
         self.show_layers(&frame.views().clone(), &mut **frame.host_mut())?;
+        frame.host_mut().exchange(self);
         frame.submitted();
         Ok(())
     }
@@ -93,7 +94,8 @@ impl App {
 
     /// Loads the scene, and draws it once where nobody sees it. Drivers compile at a pipeline's first use, which would
     /// cost the first frames their refreshes and teach the pacer a wrong cost.
-    pub(crate) fn rehearse(&mut self, stand_in: Option<Target>, permit: &Permit) -> Result<(), Error> {
+    pub(crate) fn rehearse(&mut self, host: &mut impl GpuHost, permit: &Permit) -> Result<(), Error> {
+        let stand_in = host.stand_in();
         let eye = View { pose: Pose::IDENTITY, fov: Fov::symmetric(std::f32::consts::FRAC_PI_2, 1.0) };
         let eyes = stand_in.iter().flat_map(|target| std::iter::repeat_n(eye, target.eyes().min(2) as usize)).collect();
         let views = self.world_views(&eyes);
@@ -109,6 +111,7 @@ impl App {
                 return Ok(());
             }
             renderer.upload(LOADING_STEP, permit)?;
+            host.keep_alive(permit)?;
             std::thread::sleep(LOADING_PAUSE);
         }
         renderer.load_all(&self.scene, permit)?;

@@ -18,6 +18,7 @@ mod layers;
 mod options;
 mod pass_buffer;
 mod resources;
+mod room;
 mod running;
 #[cfg(feature = "scripts")]
 mod script;
@@ -40,6 +41,8 @@ pub use fixed::{FixedTime, Interpolated};
 pub use grab::{Flight, Grab, GrabBounds, Grabbable, GripPose, Reach, Release, Scalable, Throwable};
 #[cfg(feature = "window")]
 pub use hosts::Overlay;
+#[cfg(all(feature = "android", target_os = "android"))]
+pub use hosts::android::enter_activity;
 pub use hosts::{GpuHost, Timeline};
 pub use input::{Action, ActionId, ActionState, Button, HandPoint, Input};
 #[cfg(feature = "window")]
@@ -52,6 +55,8 @@ pub use resources::Resources;
 pub use running::{Running, Turn};
 #[cfg(feature = "scripts")]
 pub use script::{Script, ScriptError};
+#[cfg(feature = "ar")]
+pub use steadyframe_ar as ar;
 #[cfg(feature = "openxr")]
 pub use steadyframe_openxr as openxr;
 #[cfg(all(feature = "visionos", target_os = "visionos"))]
@@ -64,6 +69,21 @@ pub use {
     glam, steadyframe_core as core, steadyframe_gpu as gpu, steadyframe_render as render, steadyframe_scene as scene,
     wgpu,
 };
+
+/// Names the `fn() -> steadyframe::Result` that runs when the app starts on an Android headset. It belongs in the
+/// library, and is nothing on other systems. `steadyframe apk` turns on the `android` feature that it needs.
+#[macro_export]
+macro_rules! android_main {
+    ($run:expr) => {
+        #[cfg(target_os = "android")]
+        #[allow(unsafe_code)]
+        // SAFETY: android-activity calls the function of this name, and nothing else defines it.
+        #[unsafe(no_mangle)]
+        fn android_main(activity: $crate::openxr::android_activity::AndroidApp) {
+            $crate::enter_activity(activity, $run);
+        }
+    };
+}
 
 /// What most apps need.
 pub mod prelude {

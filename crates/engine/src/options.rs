@@ -31,7 +31,8 @@ pub enum Simulator {
     Off,
 }
 
-/// How an app starts and ends. Once it runs, only a change of `duration`, `patience` or `simulator` has an effect.
+/// How an app starts and ends. Once it runs, only a change of `duration`, `patience`, `simulator` or
+/// `openxr.passthrough` has an effect.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -68,7 +69,12 @@ impl Options {
     pub(crate) fn named(name: String) -> Self {
         Self {
             name,
-            host: HostChoice::Auto,
+            // An Android headset has no other host.
+            host: if cfg!(all(feature = "android", target_os = "android")) {
+                HostChoice::OpenXr
+            } else {
+                HostChoice::Auto
+            },
             size: None,
             hz: None,
             origin: Origin::Head,

@@ -44,6 +44,11 @@ impl MotionTarget {
     /// The format of [`MotionTarget::vectors`].
     pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
+    /// One eye's width and height.
+    pub fn size(&self) -> [u32; 2] {
+        [self.vectors.texture().width(), self.vectors.texture().height()]
+    }
+
     /// Textures in memory, which can be read back.
     pub fn offscreen(gpu: &Gpu, size: [u32; 2], eyes: u32) -> Self {
         let allocate = |format| Attachment::allocate(gpu.device(), "target motion", size, eyes, format);

@@ -31,6 +31,10 @@ impl Camera {
         self.age = 0;
     }
 
+    pub fn was_cut(&self) -> bool {
+        self.age <= 1
+    }
+
     /// `jitter` is how far the samples spread, in pixels.
     pub fn latch(&mut self, uniform: &mut FrameUniform, views: &[View], regions: &Regions, jitter: f32) {
         // The first frame stands alone, so it is sampled at the pixels' centres.
@@ -43,7 +47,7 @@ impl Camera {
         {
             let index = region * INSET_VIEWS + eye;
             let rect = UVec4::from(regions.rect(region)).as_vec4();
-            let (origin, size) = regions.area(region, view.fov);
+            let (origin, size) = regions.area(region, eye, view.fov);
             let crop = plane_map(size.recip(), -clip_from_uv(origin + size / 2.0) / size);
             let shake = plane_map(Vec2::ONE, 2.0 * jitter / rect.zw());
             let to_pixels = plane_map(rect.zw() * Vec2::new(0.5, -0.5), rect.xy() + rect.zw() / 2.0);
@@ -63,7 +67,7 @@ impl Camera {
             out.area = Vec4::new(origin.x, origin.y, size.x, size.y);
             let Mat4 { x_axis, y_axis, w_axis, .. } = from_tangent;
             out.clip_from_tangent = Vec4::new(x_axis.x, y_axis.y, w_axis.x, w_axis.y);
-            out.hole = if region == 0 && regions.is_foveated() { regions.hole(view.fov) } else { Vec4::ZERO };
+            out.hole = if region == 0 && regions.is_foveated() { regions.hole(eye, view.fov) } else { Vec4::ZERO };
         }
         uniform.texel = UVec2::from(regions.extent).as_vec2().recip();
         uniform.picture = UVec2::from(regions.picture).as_vec2();

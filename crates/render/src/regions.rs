@@ -1,9 +1,9 @@
 //! Where an eye's picture lies in the frame's textures.
 //!
 //! Unfoveated, it is one region. Foveated, it is two side by side: the whole field at half the resolution each way,
-//! and an inset around the eye's axis at the full one.
+//! and an inset around the gaze, or else the eye's axis, at the full one.
 
-use glam::{UVec2, Vec2, Vec4};
+use glam::{Quat, UVec2, Vec2, Vec3, Vec4};
 use steadyframe_core::{Fov, View, scaled_size};
 
 /// The tangent of 20°. Lenses blur beyond it, and eyes seldom turn further before the head follows.
@@ -59,6 +59,8 @@ pub struct Regions {
     pub picture: [u32; 2],
     /// Its left edge in the textures, and its size.
     inset: Option<(u32, UVec2)>,
+    /// The inset's middle for each eye, on its plane z = -1.
+    gaze: [Vec2; 2],
 }
 
 impl Regions {
@@ -66,12 +68,26 @@ impl Regions {
     pub fn new(layout: Layout, pixels: f32, views: &[View]) -> Self {
         let picture = scaled_size(layout.size, pixels);
         let inset = layout.inset.map(|(left, largest)| (left, inset_size(picture, views).min(largest)));
-        Self { extent: layout.extent(), picture, inset }
+        Self { extent: layout.extent(), picture, inset, gaze: Default::default() }
+    }
+
+    /// With the inset around `gaze`, a direction in the head's space.
+    pub fn looking(mut self, gaze: Option<[f32; 3]>, views: &[View]) -> Self {
+        let turn = |view: &View| Quat::from_array(view.pose.orientation);
+        let Some((gaze, (left, right))) = gaze.zip(views.first().zip(views.last())) else { return self };
+        // Displays may be canted, so the head looks between them.
+        let in_world = turn(left).slerp(turn(right), 0.5) * Vec3::from(gaze);
+        for (middle, view) in self.gaze.iter_mut().zip(views) {
+            let in_eye = turn(view).inverse() * in_world;
+            *middle =
+                Some(in_eye.truncate() / -in_eye.z).filter(|at| in_eye.z < 0.0 && at.is_finite()).unwrap_or_default();
+        }
+        self
     }
 
     /// As large as `layout` allows.
     pub fn full(layout: Layout) -> Self {
-        Self { extent: layout.extent(), picture: layout.size, inset: layout.inset }
+        Self { extent: layout.extent(), picture: layout.size, inset: layout.inset, gaze: Default::default() }
     }
 
     pub fn is_foveated(&self) -> bool {
@@ -101,17 +117,17 @@ impl Regions {
 
     /// The origin and size of what a region covers of an eye's picture, from 0 to 1. The inset's pixels are the
     /// picture's own, so laying it over blurs nothing.
-    pub fn area(&self, region: usize, fov: Fov) -> (Vec2, Vec2) {
+    pub fn area(&self, region: usize, eye: usize, fov: Fov) -> (Vec2, Vec2) {
         let Some((_, size)) = self.inset.filter(|_| region == 1) else { return (Vec2::ZERO, Vec2::ONE) };
         let (picture, size, tangents) = (UVec2::from(self.picture).as_vec2(), size.as_vec2(), Tangents::of(fov));
-        let axis = 0.5 + Vec2::new(-1.0, 1.0) * tangents.center / tangents.size;
+        let axis = 0.5 + Vec2::new(-1.0, 1.0) * (tangents.center - self.gaze[eye]) / tangents.size;
         let origin = (axis * picture - size / 2.0).round().min(picture - size).max(Vec2::ZERO);
         (origin / picture, size / picture)
     }
 
     /// Opposite corners, in clip space, of what the coarse region leaves to the inset.
-    pub fn hole(&self, fov: Fov) -> Vec4 {
-        let (origin, size) = self.area(1, fov);
+    pub fn hole(&self, eye: usize, fov: Fov) -> Vec4 {
+        let (origin, size) = self.area(1, eye, fov);
         let border = ((FEATHER + GUARD) / UVec2::from(self.picture).as_vec2()).min(size / 2.0);
         let [low, high] = [origin + border, origin + size - border].map(clip_from_uv);
         Vec4::new(low.x, low.y, high.x, high.y)
@@ -153,7 +169,7 @@ mod tests {
         let full = Regions::full(layout);
         for pixels in [1.0, 0.83, 0.5, 0.2] {
             let regions = Regions::new(layout, pixels, &views);
-            let (picture, (origin, size)) = (UVec2::from(regions.picture).as_vec2(), regions.area(1, fov));
+            let (picture, (origin, size)) = (UVec2::from(regions.picture).as_vec2(), regions.area(1, 0, fov));
             let tangents = Tangents::of(fov);
             for side in [Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y] {
                 let clip = (side * 20f32.to_radians().tan() - tangents.center) / tangents.size;

@@ -12,6 +12,9 @@ use crate::{ToneMap, make};
 pub const DEPTH_FORMAT: TextureFormat = steadyframe_gpu::Target::DEPTH_FORMAT;
 /// For a small scene on a GPU that keeps depth in memory. With MSAA it saves an H200 up to an eighth of a frame.
 pub const SHALLOW_DEPTH_FORMAT: TextureFormat = TextureFormat::Depth24Plus;
+/// What the compositor gets where there is no surface: 5,000 km away. Vision Pro's drops colour whose depth is 0.
+/// `camera.wgsl` has it too.
+pub const FARTHEST_DEPTH: f64 = 1e-8;
 /// Motion in pixels. A half float is within 1/64 of a pixel up to 32 pixels a frame.
 pub const MOTION_FORMAT: TextureFormat = TextureFormat::Rg16Float;
 /// Depth as a colour. A half float is within 1 mm at 2 m, which is ample for reprojection; a full one would double the
@@ -115,6 +118,8 @@ bitflags::bitflags! {
         const CLUSTERED = 1 << 42;
         const AMBIENT_OCCLUSION = 1 << 43;
         const BLOOM = 1 << 44;
+        // The compositor takes motion vectors.
+        const SYNTHESIS = 1 << 57;
         const DISPLAY_P3 = 1 << 61;
         // The colour attachment holds sRGB-encoded values. Linear colour is encoded for a shader, unless it does so itself.
         const ENCODED = 1 << 126;
@@ -334,4 +339,19 @@ pub struct Style {
     /// Whether the settings ask for refraction, and whether there is a texture for what is behind glass.
     pub refracts: bool,
     pub has_behind: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use bitflags::Flags as _;
+
+    use super::*;
+
+    #[test]
+    fn no_two_flags_share_a_bit() {
+        Flags::FLAGS.iter().fold(Flags::empty(), |seen, flag| {
+            assert!(!seen.intersects(*flag.value()), "{}", flag.name());
+            seen | *flag.value()
+        });
+    }
 }

@@ -13,6 +13,8 @@ pub struct Changes {
     pub instances: ChangeList<u32>,
     /// The slots whose transform, joints or morph weights changed.
     pub poses: ChangeList<u32>,
+    /// The slots that were [teleported](crate::Scene::teleport), whose last change of pose was no motion.
+    pub jumps: ChangeList<u32>,
     /// The assets that were [written](crate::Writes).
     pub assets: ChangeList<AssetId>,
 }
@@ -55,14 +57,19 @@ impl<T: Copy> ChangeList<T> {
         self.entries.push_back(entry);
     }
 
-    /// Drops what only a reader that is far behind would want, in a list about `things` things, and makes room for
-    /// each of them to change again.
-    pub(crate) fn trim(&mut self, things: usize) {
+    /// Drops what only a reader that is far behind would want, in a list about `things` things. It gives the most that stay.
+    pub(crate) fn drop_old(&mut self, things: usize) -> usize {
         // A frame can update twice, for late input. The constant covers several updates of a small scene.
         let kept = 2 * things + 1024;
         let excess = self.entries.len().saturating_sub(kept);
         self.entries.drain(..excess);
         self.dropped += excess as u64;
+        kept
+    }
+
+    /// Like [`drop_old`](Self::drop_old), and makes room for each thing to change again.
+    pub(crate) fn trim(&mut self, things: usize) {
+        let kept = self.drop_old(things);
         self.entries.reserve(kept + things - self.entries.len());
     }
 }

@@ -11,6 +11,20 @@ impl Scene {
         self.set_transform(entity, self.local_for(entity, world))
     }
 
+    /// Like [`set_transform`](Self::set_transform), as a jump: the entity and all under it get no motion vectors for it.
+    /// Otherwise a headset that synthesises frames would carry the move on.
+    pub fn teleport(&mut self, entity: Entity, transform: Transform) -> Result<(), SceneError> {
+        self.set_transform(entity, transform)?;
+        // So that the new pose is in the change lists whenever the jump is.
+        self.update();
+        let mut pending = vec![entity];
+        while let Some(entity) = pending.pop() {
+            self.flat.note_jump(entity);
+            pending.extend(self.children(entity));
+        }
+        Ok(())
+    }
+
     /// The transform that [`place`](Self::place) would give the entity.
     pub fn local_for(&self, entity: Entity, world: Affine3A) -> Transform {
         let parent = self.parent(entity).and_then(|parent| self.world_transform(parent));

@@ -39,6 +39,7 @@ pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
     synthesis: Option<Synthesis>,
     hidden: HiddenArea,
     pub(crate) conditions: Conditions,
+    pub(crate) wants_passthrough: bool,
     gaze: SteadyGaze,
     /// `None` unless the app pauses when the headset is taken off.
     presence: Option<Presence>,
@@ -64,13 +65,14 @@ pub struct VulkanHost<G: Graphics, R: Runtime = Watched> {
 impl<G: Graphics> VulkanHost<G> {
     /// Opens the session on a device that was made through `headset`.
     pub fn with_graphics(headset: Headset, mut graphics: G) -> Result<Self, HostError> {
-        let crate::Config { pause_when_taken_off, origin, .. } = headset.config;
+        let crate::Config { pause_when_taken_off, origin, passthrough, .. } = headset.config;
         let (runtime, swapchains) = Watched::open(headset, &graphics)?;
         #[allow(unsafe_code)]
         // SAFETY: the session made the images on this device, and the host's drop lets go before it destroys them.
         let adopted = unsafe { graphics.adopt(&swapchains) };
         let mut host = Self::over(runtime, graphics, &swapchains, pause_when_taken_off);
         (host.traits, host.origin) = (RuntimeTraits::by_name(host.name()), origin);
+        host.wants_passthrough = passthrough;
         adopted.map(|()| host)
     }
 
@@ -115,6 +117,7 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
             synthesis: swapchains.motion.as_ref().map(Synthesis::new),
             hidden: HiddenArea::default(),
             conditions: Conditions { passthrough: swapchains.passthrough, gaze: None },
+            wants_passthrough: false,
             gaze: SteadyGaze::default(),
             presence: pause_when_taken_off.then(Presence::default),
             anchors_made: 0,

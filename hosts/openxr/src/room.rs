@@ -19,7 +19,9 @@ impl<G: Graphics, R: Runtime> VulkanHost<G, R> {
     /// Shows or hides the real world behind the picture, from the next frame on. It says whether the world is shown: some
     /// headsets cannot show it, and glasses cannot hide it.
     pub fn set_passthrough(&mut self, is_wanted: bool) -> bool {
-        self.conditions.passthrough = self.runtime.set_passthrough(is_wanted);
+        if std::mem::replace(&mut self.wants_passthrough, is_wanted) != is_wanted {
+            self.conditions.passthrough = self.runtime.set_passthrough(is_wanted);
+        }
         self.conditions.passthrough
     }
 

@@ -1,6 +1,8 @@
 //! The whole engine over the real GPU, on a display whose clock is virtual.
 #![allow(clippy::unwrap_used, reason = "a helper's panic fails its test")]
 
+#[cfg(feature = "deformer")]
+mod deformer;
 mod errors;
 mod files;
 mod hands;
@@ -18,6 +20,7 @@ mod panels;
 mod pixels;
 mod recovery;
 mod rig;
+mod room;
 #[cfg(feature = "scripts")]
 mod scripts;
 #[cfg(feature = "reload")]

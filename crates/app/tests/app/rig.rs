@@ -271,7 +271,7 @@ impl Rig {
     }
 
     /// Loses the host, and lets the app recover on a new device.
-    #[cfg(any(feature = "panels", feature = "text"))]
+    #[cfg(any(feature = "deformer", feature = "panels", feature = "text"))]
     pub fn replace_device(&mut self) {
         self.display().opens_devices = true;
         self.display().is_down = true;

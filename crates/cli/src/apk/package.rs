@@ -134,7 +134,7 @@ fn library<'a>(package: &'a cargo_metadata::Package, example: Option<&str>) -> R
         None => targets.find(|target| target.is_lib() || target.is_cdylib() || target.is_rlib()).with_context(|| {
             format!(
                 "Android loads an app as a library, and {} has none. Move the app to src/lib.rs, and name its entry there \
-                 with `steadyframe::main!(run);`",
+                 with `steadyframe::android_main!(run);`",
                 package.name
             )
         }),

@@ -58,7 +58,7 @@ fn a_wrong_package_is_refused_by_name() {
     refuse(&project("lable = 'Game'"), &["lable", "Cargo.toml"]);
     let only_a_program = project("");
     only_a_program.write("Cargo.toml", "[package]\nname = 'game'\n[[bin]]\nname = 'game'\npath = 'lib.rs'");
-    refuse(&only_a_program, &["src/lib.rs", "steadyframe::main!"]);
+    refuse(&only_a_program, &["src/lib.rs", "steadyframe::android_main!"]);
 }
 
 mod with_android_tools {

@@ -1,5 +1,9 @@
 //! Finds a host, and runs the app on it.
 
+#[cfg(all(feature = "android", target_os = "android"))]
+pub mod android;
+#[cfg(feature = "ar")]
+mod ar;
 #[cfg(feature = "window")]
 mod desktop;
 #[cfg(feature = "egui")]
@@ -10,6 +14,8 @@ mod headless;
 mod mirror;
 #[cfg(feature = "openxr")]
 mod openxr;
+#[cfg(feature = "openxr")]
+mod openxr_sync;
 #[cfg(feature = "window")]
 mod overlay;
 #[cfg(all(feature = "visionos", target_os = "visionos"))]
@@ -54,6 +60,14 @@ pub trait GpuHost: Host<Target = Target> {
     /// can show. It is called between the frame's submit and its end.
     fn show_quads(&mut self, _layers: &[QuadLayer], _permit: &Permit) -> Result<Vec<u64>, HostError> {
         Ok(Vec::new())
+    }
+
+    /// Lets the host read and change the app, between a frame's submit and its end.
+    fn exchange(&mut self, _app: &mut App) {}
+
+    /// Keeps the system from ending the app while the scene loads. It is called many times a second, before the first frame.
+    fn keep_alive(&mut self, _permit: &Permit) -> Result<(), HostError> {
+        Ok(())
     }
 
     /// The clock that times a recovery once this host is lost. A host on a virtual clock gives that.

@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use steadyframe_core::{Event, FrameRecord, FrameTime, HostError, Permit, Span, Stop};
-use steadyframe_gpu::{Gpu, QuadLayer, Target};
+use steadyframe_gpu::{Gpu, MotionTarget, QuadLayer, Target};
 use steadyframe_openxr::{Action, Config, OpenXrHost, Timeouts};
 
 use super::{Attempt, GpuHost};
@@ -18,11 +18,23 @@ impl GpuHost for OpenXrHost {
     fn stand_in(&self) -> Option<Target> {
         let [color, depth] = self.formats();
         let target = super::stand_in(self.gpu(), self.size(), 2, color?);
+        let motion = self.motion_size().map(|size| MotionTarget::offscreen(self.gpu(), size, 2));
+        let target = Target { motion, ..target };
         Some(if depth.is_some() { target.with_offscreen_depth(self.gpu()) } else { target })
     }
 
     fn show_quads(&mut self, layers: &[QuadLayer], permit: &Permit) -> Result<Vec<u64>, HostError> {
         self.show_quads(layers, permit)
+    }
+
+    fn exchange(&mut self, app: &mut App) {
+        super::openxr_sync::exchange(app, self);
+    }
+
+    /// The status reads the activity's events.
+    #[cfg(target_os = "android")]
+    fn keep_alive(&mut self, _: &Permit) -> Result<(), HostError> {
+        steadyframe_core::Host::status(self).map(drop)
     }
 
     fn runtime(&self) -> Option<String> {
@@ -42,6 +54,9 @@ pub(super) fn attempt(app: App) -> Attempt {
         actions,
         size: size.or(openxr.size),
         refresh_rate: hz.or(openxr.refresh_rate),
+        eye_tracking: openxr.eye_tracking || app.graphics.foveation,
+        #[cfg(all(feature = "android", target_os = "android"))]
+        activity: openxr.activity.clone().or_else(super::android::activity),
         timeouts,
         ..openxr
     };

@@ -1,6 +1,6 @@
 //! The app on Vision Pro. Type-checked only.
 
-use steadyframe_core::Stats;
+use steadyframe_core::{HostError, Permit, Stats};
 use steadyframe_gpu::{Gpu, Target};
 use steadyframe_scene::Environment;
 use steadyframe_visionos::{Config, Space, VisionOsHost};
@@ -11,9 +11,8 @@ use crate::{App, Error};
 /// The width that the room's light is resampled to, between two frames. A larger one takes more of their time; a smaller
 /// one misses a lamp in the probe, whose faces are 64 texels wide.
 const ROOM_WIDTH: u32 = 128;
-/// An eye of Vision Pro, as ALVR finds it. Only a frame tells the true size. If that differs, the first few frames are
-/// scaled to it while the renderer makes other textures.
-const USUAL_SIZE: [u32; 2] = [1888, 1792];
+/// A drawable's texels, and the pixels that they stand for, as ALVR finds them. Only a frame tells the true size.
+const USUAL_SIZES: [[u32; 2]; 2] = [[1888, 1792], [4338, 3478]];
 
 impl GpuHost for VisionOsHost {
     fn gpu(&self) -> &Gpu {
@@ -22,8 +21,17 @@ impl GpuHost for VisionOsHost {
 
     fn stand_in(&self) -> Option<Target> {
         // In the formats that `SteadyframeConfiguration` asks for.
-        let target = super::stand_in(self.gpu(), USUAL_SIZE, 2, wgpu::TextureFormat::Bgra8UnormSrgb);
-        Some(Target { display_p3: true, can_crop: false, ..target.with_offscreen_depth(self.gpu()) })
+        let size = self.config().picture_size(USUAL_SIZES[0], USUAL_SIZES[1]);
+        let target = super::stand_in(self.gpu(), size, 2, wgpu::TextureFormat::Bgra8UnormSrgb);
+        Some(Target {
+            display_p3: true,
+            can_crop: self.config().scales_pixels,
+            ..target.with_offscreen_depth(self.gpu())
+        })
+    }
+
+    fn keep_alive(&mut self, permit: &Permit) -> Result<(), HostError> {
+        self.present_blank(permit)
     }
 
     fn room_light(&mut self) -> Option<Environment> {
@@ -37,7 +45,7 @@ impl App {
     /// error, which Xcode shows, unless there is a subscriber.
     pub fn run_in_space(self, space: Space, config: Config) -> Result<Stats, Error> {
         drop(tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).try_init());
-        let config = Config { origin: self.options.origin_or(config.origin), ..config };
+        let config = Config { origin: self.options.origin_or(config.origin), scales_pixels: true, ..config };
         self.start(move |requirements| VisionOsHost::new(&space, config, requirements))?.run()
     }
 }

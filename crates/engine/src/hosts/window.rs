@@ -27,11 +27,31 @@ impl GpuHost for WindowHost {
     }
 }
 
+/// A window's host, or one that wraps it.
+pub(super) trait InWindow: GpuHost + 'static {
+    fn window_host(&mut self) -> &mut WindowHost;
+}
+
+impl InWindow for WindowHost {
+    fn window_host(&mut self) -> &mut WindowHost {
+        self
+    }
+}
+
+type Wrap<H> = Rc<dyn Fn(WindowHost) -> Result<H, HostError>>;
+
 pub(super) fn attempt(app: App) -> Attempt {
+    attempt_with(app, Ok)
+}
+
+pub(super) fn attempt_with<H: InWindow>(
+    app: App,
+    wrap: impl Fn(WindowHost) -> Result<H, HostError> + 'static,
+) -> Attempt {
     let Options { name, size, .. } = app.options.clone();
     // It outlives the event loop, whose end also talks to the display server.
     let watchdog = Rc::new(Watchdog::start(&app));
-    let mut window = MainWindow::Opening(Box::new(app), watchdog.clone());
+    let mut window = MainWindow::Opening(Box::new(app), watchdog.clone(), Rc::new(wrap));
     desktop::run(EventLoop::builder(), &name, size, &mut window);
     match window {
         MainWindow::Ended(attempt) => attempt,
@@ -39,20 +59,20 @@ pub(super) fn attempt(app: App) -> Attempt {
     }
 }
 
-enum MainWindow {
-    Opening(Box<App>, Rc<Watchdog>),
-    Open(Box<Open>),
+enum MainWindow<H: InWindow> {
+    Opening(Box<App>, Rc<Watchdog>, Wrap<H>),
+    Open(Box<Open<H>>),
     Ended(Attempt),
 }
 
-struct Open {
+struct Open<H: InWindow> {
     overlay: Option<OverlayParts>,
-    running: Running<WindowHost>,
+    running: Running<H>,
     window: Arc<Window>,
     watchdog: Rc<Watchdog>,
 }
 
-impl MainWindow {
+impl<H: InWindow> MainWindow<H> {
     fn ended(outcome: Result<Stats, Error>) -> Self {
         Self::Ended(Attempt::Ran(Box::new(outcome)))
     }
@@ -63,12 +83,13 @@ impl MainWindow {
     }
 }
 
-impl WindowHandler for MainWindow {
+impl<H: InWindow> WindowHandler for MainWindow<H> {
     fn opened(&mut self, window: Arc<Window>) -> Result<(), HostError> {
-        let (size, shown) = (window.inner_size(), window.clone());
-        let connect = move |requirements: &_| WindowHost::new(shown.clone(), requirements);
+        let Self::Opening(_, _, wrap) = self else { return Ok(()) };
+        let (size, shown, wrap) = (window.inner_size(), window.clone(), wrap.clone());
+        let connect = move |requirements: &_| wrap(WindowHost::new(shown.clone(), requirements)?);
         let host = connect(&Renderer::requirements())?;
-        if let Self::Opening(mut app, watchdog) = self.take() {
+        if let Self::Opening(mut app, watchdog, _) = self.take() {
             app.input.hear(&WindowEvent::Resized(size), false);
             let is_busy = app.is_busy.clone();
             is_busy.store(true, Ordering::Relaxed);
@@ -93,15 +114,15 @@ impl WindowHandler for MainWindow {
         let consumed = overlay.as_mut().is_some_and(|(overlay, _)| overlay.window_event(window, event));
         running.app().hear_window(event, consumed);
         if let Some(host) = running.host() {
-            host.handle_event(event);
+            host.window_host().handle_event(event);
         }
     }
 
     fn set_suspended(&mut self, is_suspended: bool) {
         let Self::Open(open) = self else { return };
         match open.running.host() {
-            Some(host) if is_suspended => host.suspended(),
-            Some(host) => host.resumed(),
+            Some(host) if is_suspended => host.window_host().suspended(),
+            Some(host) => host.window_host().resumed(),
             None => {}
         }
     }
@@ -116,7 +137,7 @@ impl WindowHandler for MainWindow {
 
     fn closing(&mut self, outcome: Result<(), HostError>) {
         *self = match (self.take(), outcome) {
-            (Self::Opening(app, _), outcome) => {
+            (Self::Opening(app, ..), outcome) => {
                 let cause = outcome.err().unwrap_or(HostError::Unavailable("the window was never opened".into()));
                 Self::Ended(Attempt::Refused(app, cause))
             }
@@ -127,13 +148,13 @@ impl WindowHandler for MainWindow {
     }
 }
 
-impl Open {
+impl<H: InWindow> Open<H> {
     fn turn(&mut self) -> Result<Turn, Error> {
         let Self { overlay, running, window, watchdog } = self;
         // The camera's place comes from the scene, as it does on a headset.
         let camera = Camera { vertical_fov: running.app().vertical_fov(), ..Camera::default() };
         if let Some(host) = running.host() {
-            host.set_camera(camera);
+            host.window_host().set_camera(camera);
         }
         let turn = running.turn_with(&mut |frame| {
             overlay.iter_mut().for_each(|(overlay, _)| overlay.draw(frame.gpu, frame.target, frame.permit));

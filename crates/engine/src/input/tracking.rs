@@ -190,6 +190,11 @@ impl App {
         space::carried(&eyes, &self.rig())
     }
 
+    /// From the host's space to the world's.
+    pub(crate) fn world_from_host(&self) -> Affine3A {
+        self.rig() * self.input.tracking.mount
+    }
+
     /// From the tracking space to the world's.
     pub(crate) fn rig(&self) -> Affine3A {
         self.camera.and_then(|camera| self.scene.world_transform(camera)).map(space::without_scale).unwrap_or_default()

@@ -262,7 +262,7 @@ impl<H: GpuHost> Running<H> {
         app.call(|_, _| Ok(()))?;
         app.scene.update();
         // At a closed gate the scene arrives in slices, once that opens.
-        frames.gate().try_permit().map_or(Ok(()), |permit| app.rehearse(host.stand_in(), &permit))
+        frames.gate().try_permit().map_or(Ok(()), |permit| app.rehearse(&mut **frames.host_mut(), &permit))
     }
 
     /// Drops the host and all that was made on its device.
@@ -292,6 +292,8 @@ impl<H: GpuHost> Running<H> {
     }
 
     fn recover(&mut self) -> Result<Turn, Error> {
+        #[cfg(all(feature = "android", target_os = "android"))]
+        self.app.drain_activity_events();
         if let Link::Lost(_, outage) = &mut self.link {
             match outage.next(self.timeline.now(), self.app.options.patience) {
                 Action::Wait(until) => return Ok(Turn::Wait(until)),

@@ -43,6 +43,7 @@ struct Link {
 #[derive(Default)]
 struct Cursors {
     instances: ChangeCursor,
+    jumps: ChangeCursor,
     poses: ChangeCursor,
     assets: ChangeCursor,
 }
@@ -259,6 +260,10 @@ impl Mirror {
         match scene.changes().poses.read(&mut self.cursors.poses) {
             Some(moved) => moved.for_each(|slot| self.pose(slot, scene)),
             None => (0..scene.slot_count() as u32).for_each(|slot| self.pose(slot, scene)),
+        }
+        let jumps = scene.changes().jumps.read(&mut self.cursors.jumps).into_iter().flatten();
+        for link in jumps.filter_map(|slot| *self.links.get(slot as usize)?) {
+            self.poses.transforms.forget_history(link.record as usize);
         }
         for old in &self.outgoing {
             if let Some(anchor) = scene.world_transform(old.group) {

@@ -59,5 +59,6 @@ fn key(route: &Route, recipe: &'static Recipe) -> Key {
 
 fn draw(frame: &mut Recorder<'_>, pass: &mut wgpu::RenderPass<'_>, recipe: &'static Recipe) {
     frame.pipelines.set(pass, key(&frame.route, recipe));
-    pass.draw(0..3, 0..1);
+    let instance = u32::from(frame.route.shares_depth());
+    pass.draw(0..3, instance..instance + 1);
 }

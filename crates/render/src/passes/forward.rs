@@ -10,7 +10,7 @@ use crate::batches::LATE_LISTS;
 use crate::graph::{Graph, Node, Resource, Slot, Start, TextureSpec, Work};
 use crate::pipelines::Key;
 use crate::uniforms::INSET_VIEWS;
-use crate::variant::{Attachments, DEPTH_COLOR_FORMAT, Flags, MOTION_FORMAT};
+use crate::variant::{Attachments, DEPTH_COLOR_FORMAT, FARTHEST_DEPTH, Flags, MOTION_FORMAT};
 use crate::{Access, Region};
 
 /// The host's textures that the scene is to end in, in place of its own.
@@ -82,7 +82,7 @@ pub fn add(graph: &mut Graph, route: &Route, added: &[Added], mut reads: Vec<Res
     let split = Split::of(route, &stages(route, added, 0).collect::<Vec<_>>());
     let color = ends.color.filter(|_| encoded::can_end_in_target(split, route));
     let (mut drawn, colors) =
-        textures(graph, route, Ends { color, depth: ends.depth.filter(|_| route.can_share_depth()) });
+        textures(graph, route, Ends { color, depth: ends.depth.filter(|_| route.shares_depth()) });
     let (is_encoded, last_added) = (route.setup.style.attachments.is_encoded, last_added(route, added));
     let mut canvas = Canvas { route, colors, depth: drawn.depth, last_added, is_encoded, is_begun: false };
     let mut lists = 0;
@@ -168,6 +168,8 @@ impl Canvas<'_> {
             (true, false) => cleared,
         };
         let [r, g, b, a] = if is_encoded { encoded::color(background) } else { background }.as_dvec4().to_array();
+        let far = if self.route.shares_depth() { FARTHEST_DEPTH } else { 0.0 };
+        let far = Start::Cleared(wgpu::Color { r: far, ..wgpu::Color::TRANSPARENT });
         let clears = [Start::Cleared(wgpu::Color { r, g, b, a }), Start::EMPTY, Start::EMPTY];
         let slot = |(&(samples, resolved), cleared): (&Color, Start)| {
             Slot::resolved(samples, resolved, start(cleared, !setup.is_tiled))
@@ -176,7 +178,7 @@ impl Canvas<'_> {
             name: stages[0].name(),
             reads: if matches!(stages[0], Stage::Added(_) | Stage::Grid) { Vec::new() } else { reads.to_vec() },
             colors: self.colors.iter().zip(clears).map(slot).collect(),
-            depth: Some(Slot::new(self.depth, start(Start::EMPTY, background::clears_depth_by_drawing(self.route)))),
+            depth: Some(Slot::new(self.depth, start(far, background::clears_depth_by_drawing(self.route)))),
             multiview: setup.style.attachments.multiview,
             is_encoded,
             pipelines: [mask::key(&setup)]

@@ -15,6 +15,7 @@ mod ground;
 mod load;
 mod look;
 mod mask;
+mod motion;
 mod pick;
 mod pyramid;
 mod shadows;
@@ -46,7 +47,7 @@ use crate::uniforms::view_offset;
 use crate::variant::DEPTH_FORMAT;
 use crate::{Access, Occlusion, Pass, PassContext};
 
-/// The pruned graph of a frame. It imports the target's colour, and then its depth if it has any.
+/// The pruned graph of a frame. It imports the target's colour, and then its depth and its motion where it has them.
 pub fn graph(route: &Route, added: &[Added]) -> Graph {
     let mut graph = Graph::new(route.setup.is_tiled);
     let TargetKind { format, size, eyes, has_depth, .. } = route.setup.target;
@@ -65,7 +66,7 @@ pub fn graph(route: &Route, added: &[Added]) -> Graph {
     let is_final = route.fits_target && route.setup.reaches_target && !route.setup.is_temporal && !is_sampled;
     let ends = forward::Ends {
         color: (is_final && !reads.contains(Access::ReadColor)).then_some(target),
-        depth: target_depth.filter(|_| route.fits_target && !reads.contains(Access::ReadDepth)),
+        depth: target_depth.filter(|_| route.may_draw_on_target_depth()),
     };
     let scene = forward::add(&mut graph, route, added, shading_inputs.into_iter().flatten().collect(), ends);
 
@@ -80,6 +81,7 @@ pub fn graph(route: &Route, added: &[Added]) -> Graph {
     if let Some(target_depth) = target_depth.filter(|&target_depth| target_depth != scene.depth) {
         depth::export(&mut graph, route, &scene, target_depth);
     }
+    motion::add(&mut graph, route, lists);
     load::add(&mut graph, route, target);
     let depth = depth::single_sampled(&mut graph, route, &scene);
     added::effects(
@@ -109,6 +111,9 @@ pub struct Route {
     pub has_sky: bool,
     pub has_grid: bool,
     pub has_shadow_floor: bool,
+    pub has_mask: bool,
+    /// An eye's size in the target's motion vectors, if it has any.
+    pub motion_size: Option<[u32; 2]>,
     pub occludes: bool,
     pub picks: bool,
     /// Which of TAA's two histories is written.
@@ -140,6 +145,8 @@ impl Route {
                 has_sky: setup.has_sky,
                 has_grid: setup.has_grid,
                 has_shadow_floor: setup.has_shadow_floor,
+                has_mask: is_odd,
+                motion_size: None,
                 occludes: occludes && !is_empty && setup.occlusion != Occlusion::Off,
                 picks: false,
                 history: is_odd.into(),
@@ -150,9 +157,15 @@ impl Route {
         })
     }
 
-    /// Whether the scene can be drawn with the target's own depth texture, which no pass may sample.
-    fn can_share_depth(&self) -> bool {
-        self.setup.style.attachments.samples == 1 && !self.occludes
+    /// No pass may sample the target's depth texture, and the lenses' mask must not reach it.
+    fn may_draw_on_target_depth(&self) -> bool {
+        let Setup { target, reads, .. } = self.setup;
+        target.has_depth && self.fits_target && !self.has_mask && !reads.contains(Access::ReadDepth)
+    }
+
+    /// Whether the whole scene is drawn with the target's own depth texture.
+    fn shares_depth(&self) -> bool {
+        self.may_draw_on_target_depth() && self.setup.style.attachments.samples == 1 && !self.occludes
     }
 }
 

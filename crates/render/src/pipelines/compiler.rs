@@ -60,6 +60,7 @@ pub struct Compiler {
     composer: Composer,
     cache: Option<DiskCache>,
     is_cache_stale: bool,
+    dump_folder: Option<std::path::PathBuf>,
     /// Whether a fragment's position is known to hold 1/w. Direct3D's holds w.
     has_inverse_w: bool,
 }
@@ -74,6 +75,7 @@ impl Compiler {
             composer: Composer::default().with_capabilities(naga::valid::Capabilities::all()),
             cache: cache_folder.and_then(|folder| DiskCache::open(gpu, folder)),
             is_cache_stale: false,
+            dump_folder: super::dump::folder(),
             has_inverse_w: gpu.adapter().get_info().backend != wgpu::Backend::Dx12,
         }
     }
@@ -121,6 +123,9 @@ impl Compiler {
     }
 
     pub fn module_of(&self, path: &str, module: naga::Module) -> Result<wgpu::ShaderModule, String> {
+        if let Some(Err(error)) = self.dump_folder.as_ref().map(|folder| super::dump::write(folder, path, &module)) {
+            tracing::warn!("{path} was not written to STEADYFRAME_DUMP_SHADERS: {error}");
+        }
         let (label, source) = (Some(path), wgpu::ShaderSource::Naga(Cow::Owned(module)));
         self.checked(label, || self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }))
     }

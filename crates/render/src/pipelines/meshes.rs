@@ -31,6 +31,7 @@ impl Key {
     pub fn surface(part: Flags, style: Style) -> Self {
         let is_lit = part.contains(Flags::LIT) && !part.contains(Flags::HUE);
         let shading = if is_lit { style.shading } else { style.shading & Flags::UNLIT_SHADING };
+        let shading = shading - Flags::SYNTHESIS;
         // These two only choose the draws.
         Self::new(&SURFACE, (part - Flags::HAS_SOLID - Flags::BENDS) | shading, style.attachments)
     }
@@ -44,6 +45,11 @@ impl Key {
         Self::plain(&DEPTH_ONLY, part.for_depth() | Flags::DEPTH)
     }
 
+    /// For the compositor's motion vectors.
+    pub fn motion(part: Flags) -> Self {
+        Self::plain(&DEPTH_ONLY, part.for_depth() | Flags::DEPTH | Flags::SYNTHESIS)
+    }
+
     pub fn pick(part: Flags) -> Self {
         Self::plain(&DEPTH_ONLY, part.for_depth() | Flags::PICK)
     }
@@ -53,9 +59,13 @@ impl Key {
         part.draws(style).chain(part.solid_draw(style)).map(move |draw| Self::surface(part | draw, style))
     }
 
-    /// Those of the passes before `forward`.
+    /// Those of the passes that do not shade.
     pub(super) fn depths_in(part: Flags, style: Style) -> impl Iterator<Item = Self> {
-        let keys = [(Flags::SUN, Self::shadow(part)), (Flags::AMBIENT_OCCLUSION, Self::prepass(part))];
+        let keys = [
+            (Flags::SUN, Self::shadow(part)),
+            (Flags::AMBIENT_OCCLUSION, Self::prepass(part)),
+            (Flags::SYNTHESIS, Self::motion(part)),
+        ];
         keys.into_iter()
             .filter_map(move |(pass, key)| (part.casts_shadow() && style.shading.contains(pass)).then_some(key))
     }
@@ -101,7 +111,8 @@ fn compile(compiler: &mut Compiler, key: Key, source: Source<'_>) -> Result<wgpu
         targets
     } else if !flags.contains(Flags::SHADOW) {
         pipeline.depth_stencil = Some(make::depth_test(DEPTH_FORMAT, CompareFunction::Greater, true));
-        Vec::from_iter(flags.contains(Flags::PICK).then(|| Some(PICK_FORMAT.into())))
+        let outputs = [(Flags::PICK, PICK_FORMAT), (Flags::SYNTHESIS, steadyframe_gpu::MotionTarget::FORMAT)];
+        outputs.into_iter().filter(|(pass, _)| flags.contains(*pass)).map(|(_, format)| Some(format.into())).collect()
     } else {
         let depth = make::depth_test(SHADOW_FORMAT, CompareFunction::Greater, true);
         pipeline.depth_stencil = Some(wgpu::DepthStencilState { bias: SHADOW_BIAS, ..depth });

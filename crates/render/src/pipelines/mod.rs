@@ -2,6 +2,7 @@
 
 mod cache;
 mod compiler;
+mod dump;
 mod meshes;
 mod warm_up;
 

@@ -290,7 +290,7 @@ impl Renderer {
     ) -> Route {
         let Request { scene, target, pixels, .. } = request;
         let (settings, batches) = (&self.settings, &self.mirror.batches);
-        let regions = Regions::new(setup.layout, pixels, views);
+        let regions = Regions::new(setup.layout, pixels, views).looking(target.gaze, views);
         let wants_cull = setup.occlusion == Occlusion::On || (is_trial && self.trials.wants_cull());
         let mut pick_shaders = batches.parts.iter().map(|part| self.pipelines.request(Key::pick(part.flags)));
         let color = if target.passthrough { glam::Vec3::ZERO } else { settings.background };
@@ -315,6 +315,8 @@ impl Renderer {
             has_shadow_floor: setup.has_shadow_floor && settings.shadow_floor.is_some(),
             occludes: wants_cull && batches.opaque_count() > 0,
             picks: !self.picks.waiting.is_empty() && pick_shaders.by_ref().filter(|is_ready| !is_ready).count() == 0,
+            has_mask: target.mask.as_ref().is_some_and(|mask| mask.hidden.iter().any(|eye| !eye.is_empty())),
+            motion_size: target.motion.as_ref().map(|motion| motion.size()),
             history: self.camera.history,
             background: color.extend(alpha),
         }
@@ -368,8 +370,10 @@ impl Renderer {
         encoder: &mut wgpu::CommandEncoder,
         timed: &mut TimedFrame,
     ) -> Vec<AttachmentUse> {
-        let (graph, Target { color, depth, .. }) = (passes::graph(route, added), request.target);
-        let bound = graph.bind(|spec| self.current.as_ref()?.allocation(spec), [color].into_iter().chain(depth));
+        let (graph, Target { color, depth, motion, .. }) = (passes::graph(route, added), request.target);
+        let motion = motion.iter().flat_map(|motion| [&motion.vectors, &motion.depth]);
+        let bound =
+            graph.bind(|spec| self.current.as_ref()?.allocation(spec), [color].into_iter().chain(depth).chain(motion));
         let (camera, lighting) = (&self.mirror.batches.camera_group, &self.lighting.group());
         let link = Link {
             layouts: &self.layouts,

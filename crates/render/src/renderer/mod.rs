@@ -206,6 +206,11 @@ impl Renderer {
         self.camera.forget();
     }
 
+    /// Whether the last frame did not continue the one before it, as after [`reset_history`](Self::reset_history).
+    pub fn was_cut(&self) -> bool {
+        self.camera.was_cut()
+    }
+
     /// Adds a pass to every frame from now on. Passes of one [`Access`](crate::Access) run by their [`Pass::order`].
     pub fn add_pass(&mut self, pass: impl Pass + 'static) {
         self.add_boxed_pass(Box::new(pass));

@@ -167,6 +167,8 @@ struct Record {
     errors: vec4f,
 }
 
+// `FARTHEST_DEPTH` in variant.rs.
+const FARTHEST_DEPTH: f32 = 1e-8;
 const INSET_VIEWS = 2u;
 const CASCADE_VIEWS = 4u;
 const PICK_VIEW = 6u;

@@ -1,6 +1,6 @@
 // Fills one eye of the target from the frame's own textures: scaled up, and with the foveated inset laid over.
 
-#import steadyframe::camera::{INSET_VIEWS, frame, views}
+#import steadyframe::camera::{FARTHEST_DEPTH, INSET_VIEWS, frame, views}
 #import steadyframe::hdr::with_glow
 
 #ifndef DEPTH
@@ -54,10 +54,12 @@ fn place_of(uv: vec2f) -> Place {
     let place = place_of(uv);
     let pixel = vec2u(select(place.whole, place.inset, place.inset_share > 0.5));
 #ifdef DEPTH_AS_COLOR
-    return textureLoad(source, pixel, 0).r / f32(#DEPTH_SCALE);
+    let depth = textureLoad(source, pixel, 0).r / f32(#DEPTH_SCALE);
 #else
-    return textureLoad(source, pixel, 0);
+    let depth = textureLoad(source, pixel, 0);
 #endif
+    // Only the lenses' mask lies on the near plane, where a compositor would move it most.
+    return select(max(depth, FARTHEST_DEPTH), FARTHEST_DEPTH, depth >= 1.0);
 }
 #else
 @fragment fn fragment(@location(0) @interpolate(linear) uv: vec2f) -> @location(0) vec4f {

@@ -1,4 +1,4 @@
-// Draws meshes without shading them: into a shadow map, or into a pick's pixel.
+// Draws meshes without shading them: as depth alone, as motion vectors, or into a pick's pixel.
 
 #import steadyframe::camera::{VertexId, frame}
 #import steadyframe::material::{Varyings, base_color, material}
@@ -38,6 +38,13 @@ fn cut_out(in: Varyings) {
 @fragment fn fragment(in: Varyings) -> @location(0) vec2u {
     cut_out(in);
     return vec2u(in.instance + 1u, bitcast<u32>(1.0 / in.position.w));
+}
+#else ifdef SYNTHESIS
+@fragment fn fragment(in: Varyings) -> @location(0) vec4f {
+    cut_out(in);
+    let motion = in.clip.xyz / in.clip.w - in.previous_clip.xyz / in.previous_clip.w;
+    // What was behind the eye had no place on the screen.
+    return vec4f(select(vec3f(), motion, in.previous_clip.w > 0.0), 0.0);
 }
 #else
 @fragment fn fragment(in: Varyings) {

@@ -1,7 +1,7 @@
 // Copies the farthest of each pixel's depth samples. What is drawn behind a silhouette then covers the pixels that the
 // resolve has mixed with the background, which would otherwise show as a fringe.
 
-#import steadyframe::camera::frame
+#import steadyframe::camera::{FARTHEST_DEPTH, frame}
 
 @group(1) @binding(0) var samples: texture_depth_multisampled_2d;
 
@@ -14,5 +14,5 @@
     for (var index = 0u; index < frame.samples; index++) {
         depth = min(depth, textureLoad(samples, vec2u(position.xy), index));
     }
-    return depth;
+    return max(depth, FARTHEST_DEPTH);
 }

@@ -110,6 +110,10 @@ struct Varyings {
 #ifdef MOTION
     @location(6) previous_pixel: vec3f,
 #endif
+#ifdef SYNTHESIS
+    @location(8) clip: vec4f,
+    @location(9) previous_clip: vec4f,
+#endif
 #ifdef PICK
     @location(7) @interpolate(flat) instance: u32,
 #else ifdef PLAIN

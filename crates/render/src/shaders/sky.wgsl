@@ -1,6 +1,6 @@
 // The environment's panorama, where nothing else is drawn.
 
-#import steadyframe::camera::{VertexId, frame, view_of, views}
+#import steadyframe::camera::{FARTHEST_DEPTH, VertexId, frame, view_of, views}
 #import steadyframe::lighting::{in_target_primaries, look}
 
 @group(1) @binding(0) var panorama: texture_2d<f32>;
@@ -35,7 +35,7 @@ fn turned(d: vec3f, turn: vec2f) -> vec3f {
     let corner = vec2f(f32(id.vertex & 1u), f32(id.vertex >> 1u)) * 4.0 - 1.0;
     let rows = transpose(views[view_of(id)].clip_from_world);
     var out: Corner;
-    out.position = vec4f(corner, 0.0, 1.0);
+    out.position = vec4f(corner, FARTHEST_DEPTH, 1.0);
     // The line in which the planes of this clip x and this clip y meet.
     out.direction = cross(rows[1].xyz - corner.y * rows[3].xyz, rows[0].xyz - corner.x * rows[3].xyz);
 #ifdef MOTION

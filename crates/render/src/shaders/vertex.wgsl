@@ -118,6 +118,15 @@ fn displaced(in: Attributes, shape: Shape, is_previous: bool) -> Vertex {
 }
 #endif
 
+// Where the vertex was in the last frame, in this frame's pixels before the division by w.
+fn pixel_before(in: Attributes, id: VertexId) -> vec4f {
+    var before = posed(in, id.vertex, frame.previous_poses);
+#ifdef USER_SHADER
+    before.position = displaced(in, before, true).position;
+#endif
+    return views[view_of(id)].previous_pixel_from_world * vec4f(before.position, 1.0);
+}
+
 fn place_vertex(in: Attributes, id: VertexId) -> Varyings {
     var out: Varyings;
     // A direct draw covers the instances that the cull left out too. They go behind the far plane.
@@ -169,11 +178,14 @@ fn place_vertex(in: Attributes, id: VertexId) -> Varyings {
 #endif
 #endif
 #ifdef MOTION
-    var before = posed(in, id.vertex, frame.previous_poses);
-#ifdef USER_SHADER
-    before.position = displaced(in, before, true).position;
+    out.previous_pixel = pixel_before(in, id).xyw;
 #endif
-    out.previous_pixel = (views[view_of(id)].previous_pixel_from_world * vec4f(before.position, 1.0)).xyw;
+#ifdef SYNTHESIS
+    // Both have this frame's jitter, so their difference has none.
+    let before = pixel_before(in, id);
+    let rect = views[view_of(id)].rect;
+    out.clip = out.position;
+    out.previous_clip = vec4f(((before.xy - rect.xy * before.w) / rect.zw * 2.0 - before.w) * vec2f(1.0, -1.0), before.zw);
 #endif
 #ifdef PICK
     out.instance = in.instance;

@@ -72,7 +72,7 @@ fn the_compositor_gets_the_depth_by_every_route() {
         for row in [side / 2, 256 + side / 2] {
             let [left, middle, right] = [side / 4, side / 2, side - 2].map(|x| depths[row * 256 + x]);
             let is_card = |depth: f32| (depth - View::NEAR / 2.0).abs() < tolerance;
-            assert!(left == 0.0 && is_card(middle) && is_card(right), "{settings:?}: {left} {middle} {right}");
+            assert!(left < 1e-7 && is_card(middle) && is_card(right), "{settings:?}: {left} {middle} {right}");
         }
     }
 }
@@ -83,10 +83,10 @@ fn the_compositor_gets_no_depth_of_an_earlier_frame() {
     rig.target = rig.target.clone().with_offscreen_depth(&rig.gpu);
     let wall = rig.card([9.0, 9.0], unlit(Vec3::ONE), [0.0, 0.0, -2.0]);
     rig.draw();
-    assert!(rig.depths().iter().all(|&depth| depth > 0.0));
+    assert!(rig.depths().iter().all(|&depth| depth > 0.01));
     rig.scene.despawn(wall).unwrap();
     rig.draw();
-    assert!(rig.depths().iter().all(|&depth| depth == 0.0));
+    assert!(rig.depths().iter().all(|&depth| depth < 1e-7));
 }
 
 #[test]

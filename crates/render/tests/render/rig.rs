@@ -163,13 +163,18 @@ impl Rig {
 
     /// The target's depth: the left eye's rows, then the right one's. Its side has to be a multiple of 64.
     pub fn depths(&self) -> Vec<f32> {
-        let (device, texture) = (self.gpu.device(), self.target.depth.as_ref().unwrap().texture());
-        let (usage, side) = (wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ, texture.width());
-        let size = u64::from(side * side * self.target.eyes() * 4);
+        let bytes = self.texels(self.target.depth.as_ref().unwrap().texture());
+        bytes.as_chunks().0.iter().map(|depth| f32::from_ne_bytes(*depth)).collect()
+    }
+
+    /// The bytes of a square texture's layers.
+    pub fn texels(&self, texture: &wgpu::Texture) -> Vec<u8> {
+        let (device, usage) = (self.gpu.device(), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
+        let (side, row) = (texture.width(), texture.width() * texture.format().block_copy_size(None).unwrap());
+        let size = u64::from(row * side * self.target.eyes());
         let buffer =
             &device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        let layout =
-            wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(side * 4), rows_per_image: Some(side) };
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: Some(side) };
         let mut encoder = device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_buffer(
             texture.as_image_copy(),
@@ -179,7 +184,7 @@ impl Rig {
         encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, .., Result::unwrap);
         self.gpu.queue(&self.permit).submit([encoder.finish()]);
         self.gpu.wait_idle().unwrap();
-        bytemuck::cast_slice(&buffer.get_mapped_range(..).unwrap()).to_vec()
+        buffer.get_mapped_range(..).unwrap().to_vec()
     }
 
     /// The names of the passes of a new frame.

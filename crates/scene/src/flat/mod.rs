@@ -133,10 +133,17 @@ impl Flat {
         }
     }
 
+    pub(crate) fn note_jump(&mut self, entity: Entity) {
+        if let Some(placement) = self.placements.get(entity.id() as usize) {
+            self.instances.for_each(placement.first_slot, |_, slot, _| self.changes.jumps.push(slot));
+        }
+    }
+
     /// Says whether any instance was added, removed or replaced.
     pub(crate) fn update(&mut self, world: &World, writes: &mut Writes) -> bool {
         self.changes.instances.trim(self.instances.slot_count());
         self.changes.poses.trim(self.instances.slot_count());
+        self.changes.jumps.drop_old(self.instances.slot_count());
         self.check_borrowed_archetypes(world);
         let mut has_changed = false;
         while let Some(id) = self.stale.pop_front() {

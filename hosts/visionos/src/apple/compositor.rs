@@ -58,6 +58,11 @@ impl<G: Graphics> LayerHost<Compositor<G>> {
         Ok(Self::on(layer, app, config))
     }
 
+    /// What it was made with.
+    pub fn config(&self) -> Config {
+        self.layer().config
+    }
+
     /// The graphics.
     pub fn graphics(&self) -> &G {
         &self.layer().graphics
