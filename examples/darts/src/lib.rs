@@ -55,6 +55,14 @@ pub fn points(at: Vec2) -> u32 {
     }
 }
 
+steadyframe::android_main!(run);
+
+/// Runs the game on a headset if there is one, else in a window, else headless.
+pub fn run() -> Result {
+    app()?.run()?;
+    Ok(())
+}
+
 /// The whole game, ready to run or to test.
 pub fn app() -> Result<App> {
     let mut app = App::new("Darts");

@@ -1,6 +1,5 @@
-//! Runs the game on a headset if there is one, else in a window, else headless.
+//! The game as a desktop program.
 
 fn main() -> steadyframe::Result {
-    darts::app()?.run()?;
-    Ok(())
+    darts::run()
 }
