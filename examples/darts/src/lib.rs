@@ -74,6 +74,8 @@ pub fn app() -> Result<App> {
     app.scene.spawn_model(&Model::load(embed!("room.glb"))?, Transform::IDENTITY);
     app.add_teleport();
     app.add_snap_turn();
+    app.preload_text();
+    app.preload_panels();
     app.preload_lines();
     app.preload_audio();
 
