@@ -147,7 +147,8 @@ fn shown_meshes(source: &Source<'_>, hierarchy: &Hierarchy) -> Result<BTreeSet<u
     let (mut meshes, mut drawn) = (BTreeSet::new(), 0);
     for (node, mesh) in shown.filter_map(|(node, _)| Some((node, node.mesh?))) {
         let primitives = item(&source.document.meshes, "mesh", mesh)?.primitives.len() as u64;
-        let instances = instancing::count(source, node)?.unwrap_or(1) as u64;
+        // With no instances its primitives are still read, and a skinned mesh is still drawn.
+        let instances = instancing::count(source, node)?.unwrap_or(1).max(1) as u64;
         drawn = primitives.saturating_mul(instances).saturating_add(drawn);
         meshes.insert(mesh);
     }

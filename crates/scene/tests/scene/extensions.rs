@@ -269,3 +269,14 @@ fn finishes_are_animated_and_glass_keeps_its_colour_in_a_fitted_model() {
         assert_eq!(values(&mut scene), expected);
     }
 }
+
+#[test]
+fn a_node_with_no_instances_counts_towards_the_limit() {
+    let mut gltf = Gltf::triangle();
+    instance(&mut gltf, &[[0.0; 3]]);
+    gltf.json["accessors"][1]["count"] = 0.into();
+    let (primitive, node) = (gltf.primitive().clone(), gltf.json["nodes"][0].clone());
+    gltf.json["meshes"][0]["primitives"] = Value::Array(vec![primitive; 1_000]);
+    gltf.json["nodes"] = Value::Array(vec![node; 1_001]);
+    assert!(matches!(gltf.load().unwrap_err().cause, ImportError::Limit { found: 1_001_000, .. }));
+}
