@@ -11,10 +11,12 @@ use crate::{Asset, Drawable, Material, Part};
 /// Variants are chosen by name, so one that has none, or an earlier one's, gets its number.
 pub(super) fn names(document: &Document) -> Vec<String> {
     let mut taken = HashSet::new();
-    let name = |(index, variant): (usize, &super::schema::Variant)| match variant.name.as_deref() {
-        None | Some("") => (index + 1).to_string(),
-        Some(name) if taken.insert(name.to_owned()) => name.to_owned(),
-        Some(name) => format!("{name} ({})", index + 1),
+    let name = |(index, variant): (usize, &super::schema::Variant)| {
+        let mut name = variant.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| (index + 1).to_string());
+        while !taken.insert(name.clone()) {
+            name = format!("{name} ({})", index + 1);
+        }
+        name
     };
     document.extensions.variants.variants.iter().enumerate().map(name).collect()
 }

@@ -280,3 +280,10 @@ fn a_node_with_no_instances_counts_towards_the_limit() {
     gltf.json["nodes"] = Value::Array(vec![node; 1_001]);
     assert!(matches!(gltf.load().unwrap_err().cause, ImportError::Limit { found: 1_001_000, .. }));
 }
+
+#[test]
+fn a_numbered_variant_does_not_share_its_name() {
+    let mut gltf = with_variants();
+    gltf.json["extensions"]["KHR_materials_variants"]["variants"] = json!([{"name": "2"}, {}, {"name": "2 (2)"}]);
+    assert_eq!(gltf.load().unwrap().variants(), ["2", "2 (2)", "2 (2) (3)"]);
+}
