@@ -166,6 +166,8 @@ impl<'a> Pointers<'a> {
     fn material(&mut self, index: usize, path: &str) -> Option<Animated> {
         let Some(material) = self.materials.get(&Some(index)) else { return Some(Animated::Nothing) };
         let mut value = Material::clone(material);
+        let emissive_texture = self.source.document.materials[index].emissive_texture.as_ref();
+        let lacks_emissive_map = value.emissive_map.is_none() && emissive_texture.is_some_and(|it| it.index.is_some());
         let mut target = |name: &str, numbers, value, rest: &dyn Fn(&Self) -> Vec<f32>| {
             let make = |all: &Self| (Subject::Material(material.clone(), value), rest(all));
             Some(self.target(format!("material {index} {name}"), numbers, make))
@@ -180,6 +182,10 @@ impl<'a> Pointers<'a> {
             return target(path, 0..rest.len(), MaterialValue::Factor(factor, limits), &|_| rest.clone());
         }
         if path == "emissiveFactor" || path == STRENGTH {
+            // Without its map the whole surface would glow.
+            if lacks_emissive_map {
+                return Some(Animated::Nothing);
+            }
             let rest = |all: &Self| {
                 [all.given(index, "emissiveFactor", &[0.0; 3]), all.given(index, STRENGTH, &[1.0])].concat()
             };

@@ -287,3 +287,15 @@ fn a_numbered_variant_does_not_share_its_name() {
     gltf.json["extensions"]["KHR_materials_variants"]["variants"] = json!([{"name": "2"}, {}, {"name": "2 (2)"}]);
     assert_eq!(gltf.load().unwrap().variants(), ["2", "2 (2)", "2 (2) (3)"]);
 }
+
+#[test]
+fn a_clip_does_not_light_a_surface_whose_emissive_map_is_dropped() {
+    let material = json!({"emissiveFactor": [1, 1, 1], "emissiveTexture": {"index": 0, "texCoord": 2}});
+    let mut gltf = Gltf::textured(&fixture("quarters.png"), material);
+    animate(&mut gltf, "/materials/0/emissiveFactor", [Vec3::ONE; 2]);
+    let model = gltf.load().unwrap();
+    let (mut scene, root) = spawned(&model);
+    scene.play(root, Playback::new(&model.clips()[0])).unwrap();
+    scene.animate_at(Span::from_millis(500));
+    assert_eq!(material_of(&mut scene, root).emissive, Vec3::ZERO);
+}
