@@ -113,7 +113,7 @@ fn with_numbers(light: Light, numbers: Numbers) -> Light {
 impl Scene {
     /// Gives the model its own copy of each material among `targets`, and returns it to the shared ones for the rest.
     pub(super) fn copy_animated_materials(&mut self, root: Entity, targets: &[Arc<Target>]) {
-        let Some(rig) = self.get_mut::<Rig>(root) else { return };
+        let Ok(rig) = self.world.query_one_mut::<&mut Rig>(root) else { return };
         let mut old = std::mem::take(&mut rig.animated_materials);
         let mut changed = std::collections::BTreeSet::new();
         for target in targets {
@@ -122,7 +122,8 @@ impl Scene {
                 old.remove(&original.id()).unwrap_or_else(|| {
                     changed.insert(original.id());
                     let shared = rig.fitted_materials.get(&original.id()).unwrap_or(original);
-                    AnimatedMaterial { shared: shared.clone(), copy: Asset::new(Material::clone(shared)) }
+                    let copy = Asset::new(Material::clone(self.writes.current_material(shared)));
+                    AnimatedMaterial { shared: shared.clone(), copy }
                 })
             });
         }

@@ -299,3 +299,14 @@ fn a_clip_does_not_light_a_surface_whose_emissive_map_is_dropped() {
     scene.animate_at(Span::from_millis(500));
     assert_eq!(material_of(&mut scene, root).emissive, Vec3::ZERO);
 }
+
+#[test]
+fn a_written_material_keeps_its_values_in_the_frame_that_starts_a_clip() {
+    let mut gltf = with_variants();
+    animate(&mut gltf, "/materials/0/pbrMetallicRoughness/baseColorFactor", [Vec4::W, Vec4::ONE]);
+    let model = gltf.load().unwrap();
+    let (mut scene, root) = spawned(&model);
+    scene.material_mut(&model.parts().next().unwrap().material).roughness = 0.125;
+    scene.play(root, Playback::new(&model.clips()[0])).unwrap();
+    assert_eq!(material_of(&mut scene, root).roughness, 0.125);
+}
