@@ -92,7 +92,8 @@ pub(super) fn add(
         material.dispersion = given.dispersion.as_ref().map(|part| size(part.dispersion)).filter(|&it| counts(it));
     }
     if let Some(part) = given.clearcoat.as_ref().filter(|part| counts(part.clearcoat_factor)) {
-        let normal_scale = part.clearcoat_normal_texture.as_ref().and_then(|info| info.scale).unwrap_or(1.0);
+        let normal_scale = part.clearcoat_normal_texture.as_ref().and_then(|info| info.scale);
+        let normal_scale = normal_scale.filter(|scale| scale.is_finite()).unwrap_or(1.0);
         material.clearcoat = Some(Clearcoat {
             factor: unit(part.clearcoat_factor),
             map: read(&part.clearcoat_texture, Linear)?,
@@ -123,7 +124,8 @@ pub(super) fn add(
     }
     if let Some(part) = given.anisotropy.as_ref().filter(|part| counts(part.anisotropy_strength)) {
         let (strength, map) = (unit(part.anisotropy_strength), read(&part.anisotropy_texture, Linear)?);
-        material.anisotropy = Some(Anisotropy { strength, rotation: part.anisotropy_rotation, map });
+        let rotation = if part.anisotropy_rotation.is_finite() { part.anisotropy_rotation } else { 0.0 };
+        material.anisotropy = Some(Anisotropy { strength, rotation, map });
     }
     Ok(())
 }
