@@ -1,6 +1,7 @@
 //! The model that is on show, and its copies in the scene.
 
 use std::path::Path;
+use std::thread::JoinHandle;
 
 use anyhow::Context;
 use steadyframe::prelude::*;
@@ -32,6 +33,8 @@ pub struct Exhibit {
     copies: Vec<Entity>,
     /// A clip, and the box that the model stays in while it plays.
     reach: Option<(Option<usize>, Aabb)>,
+    /// A clip, and the thread that works out its box.
+    measuring: Option<(Option<usize>, JoinHandle<Aabb>)>,
     /// The size and the field of view that the tour was laid out for, and the tour.
     track: Option<((Vec3, Vec2), TransformTrack)>,
 }
@@ -66,6 +69,7 @@ impl Exhibit {
             camera: None,
             copies: Vec::new(),
             reach: None,
+            measuring: None,
             track: None,
         })
     }
@@ -129,9 +133,31 @@ impl Exhibit {
         Some(Playback::new(self.model.clips().get(self.clip?)?).starting_at(start).at_speed(self.clip_speed))
     }
 
-    /// The box around the model, through all of its clip.
+    /// Whether the box of the chosen clip is known. Sampling a clip can take many frames, so a thread does it, and the
+    /// last box is used meanwhile.
+    pub fn poll_reach(&mut self) -> bool {
+        if let Some((clip, thread)) = self.measuring.take_if(|(_, thread)| thread.is_finished())
+            && clip == self.clip
+        {
+            self.reach = Some((clip, thread.join().unwrap_or(self.model.bounds())));
+        }
+        if self.reach.is_some_and(|(clip, _)| clip == self.clip) {
+            return true;
+        }
+        let Some(clip) = self.clip.and_then(|clip| self.model.clips().get(clip)).cloned() else {
+            self.reach = Some((self.clip, loading::bounds(&self.model, self.splats.as_ref())));
+            return true;
+        };
+        if self.measuring.is_none() {
+            let model = self.model.clone();
+            self.measuring = Some((self.clip, std::thread::spawn(move || reach_in(&model, &clip))));
+        }
+        false
+    }
+
+    /// The box around the model, through all of its clip. Only the first model's is worked out here, as the run starts.
     fn reach(&mut self) -> Aabb {
-        if let Some((_, reach)) = self.reach.filter(|&(clip, _)| clip == self.clip) {
+        if let Some((_, reach)) = self.reach {
             return reach;
         }
         let clip = self.clip.and_then(|clip| self.model.clips().get(clip));

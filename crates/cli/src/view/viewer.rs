@@ -26,6 +26,8 @@ pub struct Viewer {
     pub complaint: Option<String>,
     /// The loads that the command line asked for, and the game time at which each was done.
     pub loads: Vec<(PathBuf, Option<Span>)>,
+    /// A loaded model, which is shown once the box of its clip is known.
+    next: Option<Exhibit>,
     args: ShowArgs,
     camera: Entity,
     /// The time on the tour, by the frames' times and by the wall clock.
@@ -82,6 +84,8 @@ impl Extension for Shared {
         let viewer = &mut *self.0.borrow_mut();
         viewer.start_loads(app, time);
         viewer.collect_loads(app)?;
+        viewer.show_next(app)?;
+        viewer.exhibit.poll_reach();
         viewer.set_copies(app)
     }
 
@@ -102,6 +106,7 @@ impl Viewer {
             opening: Vec::new(),
             complaint: None,
             loads: args.load.iter().chain(&args.load_env).map(|path| (path.clone(), None)).collect(),
+            next: None,
             args,
             camera: app.scene.spawn((Transform::IDENTITY,)),
             elapsed: [Span::ZERO; 2],
@@ -153,9 +158,9 @@ impl Viewer {
     fn collect_loads(&mut self, app: &mut App) -> Result {
         for opening in std::mem::take(&mut self.opening) {
             let outcome = match &opening.job {
-                Loading::Model(job) => job.take().map(|model| self.replace(app, &opening.path, model?, None)),
+                Loading::Model(job) => job.take().map(|model| self.queue(&opening.path, model?, None)),
                 Loading::Splats(job) => {
-                    job.take().map(|splats| self.replace(app, &opening.path, Model::default(), Some(splats?)))
+                    job.take().map(|splats| self.queue(&opening.path, Model::default(), Some(splats?)))
                 }
                 Loading::Environment(job) => job.take().map(|map| {
                     app.scene.environment.map = map?;
@@ -179,11 +184,18 @@ impl Viewer {
         Ok(())
     }
 
-    fn replace(&mut self, app: &mut App, path: &Path, model: Model, splats: Option<Splats>) -> Result {
-        self.exhibit.set_copies(&mut app.scene, 0)?;
-        self.exhibit = Exhibit::new(Some(path), model, splats, None)?;
-        self.exhibit.clip.take_if(|_| self.args.still);
-        self.is_moved = false;
+    fn queue(&mut self, path: &Path, model: Model, splats: Option<Splats>) -> Result {
+        let mut exhibit = Exhibit::new(Some(path), model, splats, None)?;
+        exhibit.clip.take_if(|_| self.args.still);
+        self.next = Some(exhibit);
+        Ok(())
+    }
+
+    fn show_next(&mut self, app: &mut App) -> Result {
+        if let Some(next) = self.next.take_if(Exhibit::poll_reach) {
+            self.exhibit.set_copies(&mut app.scene, 0)?;
+            (self.exhibit, self.is_moved) = (next, false);
+        }
         Ok(())
     }
 
