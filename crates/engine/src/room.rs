@@ -6,9 +6,9 @@ use steadyframe_scene::Entity;
 
 use crate::{App, Extension, Result, space};
 
-/// A component: where its entity is in the host's space. A host with anchors keeps that true as it learns the room.
+/// A component: where its entity is in the tracking space. A host with anchors keeps that true as it learns the room.
 pub(crate) struct Pinned {
-    pub host_from_entity: Affine3A,
+    pub tracking_from_entity: Affine3A,
     /// Tells this pin from an earlier one of the same entity.
     #[cfg_attr(not(feature = "openxr"), expect(dead_code, reason = "only OpenXR has anchors"))]
     pub serial: u64,
@@ -34,9 +34,8 @@ impl App {
         });
         pins.made += 1;
         let serial = pins.made;
-        Ok(self
-            .scene
-            .insert(entity, (Pinned { host_from_entity: self.world_from_host().inverse() * place, serial },))?)
+        let tracking_from_entity = self.rig().inverse() * place;
+        Ok(self.scene.insert(entity, (Pinned { tracking_from_entity, serial },))?)
     }
 
     /// Leaves a pinned entity where it is in the world.
@@ -49,8 +48,8 @@ struct Placer;
 
 impl Extension for Placer {
     fn after_update(&mut self, app: &mut App, _: FrameTime) -> Result {
-        let world_from_host = app.world_from_host();
-        let place = |(entity, pin): (Entity, &Pinned)| (entity, world_from_host * pin.host_from_entity);
+        let rig = app.rig();
+        let place = |(entity, pin): (Entity, &Pinned)| (entity, rig * pin.tracking_from_entity);
         let places: Vec<_> = app.scene.query::<(Entity, &Pinned)>().iter().map(place).collect();
         Ok(places.into_iter().try_for_each(|(entity, place)| app.scene.place(entity, place))?)
     }

@@ -2,6 +2,8 @@
 
 use steadyframe::prelude::*;
 
+use crate::rig;
+
 #[test]
 fn a_pinned_entity_goes_along_with_the_room_until_it_is_unpinned() {
     let mut app = App::new("room");
@@ -21,4 +23,16 @@ fn a_pinned_entity_goes_along_with_the_room_until_it_is_unpinned() {
     for place in [lamp_after_teleport(5.0, true), lamp_after_teleport(9.0, false)] {
         assert!(place.translation.distance(Vec3::X * 4.0) < 1e-4 && place.scale == Vec3::splat(2.0), "{place:?}");
     }
+}
+
+#[test]
+fn an_entity_that_is_pinned_before_the_run_is_not_lifted_with_the_head() {
+    let (mut app, place) = (rig::app(), Vec3::new(0.0, 1.0, -1.0));
+    app.options.origin = Origin::Floor;
+    let lamp = app.scene.spawn((Transform::from_translation(place),));
+    app.pin_to_room(lamp).unwrap();
+    let mut rig = rig::Rig::start(app);
+    rig.frames(2);
+    let found = rig.app().scene.transform(lamp).unwrap().translation;
+    assert!(found.abs_diff_eq(place, 1e-5), "{found}");
 }

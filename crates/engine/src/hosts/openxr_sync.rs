@@ -19,7 +19,7 @@ struct Told {
 }
 
 pub fn exchange(app: &mut App, host: &mut OpenXrHost) {
-    let (recoveries, world_from_host) = (app.host.recoveries, app.world_from_host());
+    let (recoveries, world_from_host) = (app.host.recoveries, app.rig() * app.mount());
     let told = app.resources.remove::<Told>().filter(|told| told.recoveries == recoveries);
     let mut told = told.unwrap_or_else(|| Told { recoveries, world_from_host, anchors: HashMap::new() });
     host.set_passthrough(app.options.openxr.passthrough);
@@ -33,12 +33,12 @@ pub fn exchange(app: &mut App, host: &mut OpenXrHost) {
 }
 
 fn follow_anchors(app: &mut App, host: &mut OpenXrHost, anchors: &mut HashMap<u64, Option<Anchor>>) {
-    let (now, mut unused) = (app.time.presentation, std::mem::take(anchors));
+    let (now, mount, mut unused) = (app.time.presentation, app.mount(), std::mem::take(anchors));
     for pin in app.scene.query_mut::<&mut Pinned>() {
-        let anchor =
-            unused.remove(&pin.serial).unwrap_or_else(|| host.create_anchor(pose_of(&pin.host_from_entity), now));
+        let host_from_entity = mount.inverse() * pin.tracking_from_entity;
+        let anchor = unused.remove(&pin.serial).unwrap_or_else(|| host.create_anchor(pose_of(&host_from_entity), now));
         if let Some(pose) = anchor.and_then(|anchor| host.locate_anchor(anchor, now)) {
-            pin.host_from_entity = space::transform(pose).to_affine();
+            pin.tracking_from_entity = mount * space::transform(pose).to_affine();
         }
         anchors.insert(pin.serial, anchor);
     }

@@ -190,9 +190,10 @@ impl App {
         space::carried(&eyes, &self.rig())
     }
 
-    /// From the host's space to the world's.
-    pub(crate) fn world_from_host(&self) -> Affine3A {
-        self.rig() * self.input.tracking.mount
+    /// From the host's space to the tracking space.
+    #[cfg(feature = "openxr")]
+    pub(crate) fn mount(&self) -> Affine3A {
+        self.input.tracking.mount
     }
 
     /// From the tracking space to the world's.
