@@ -102,6 +102,20 @@ fn a_hand_that_opens_during_a_pause_throws_nothing() -> steadyframe::Result {
 }
 
 #[test]
+fn a_hand_that_loses_its_grip_and_keeps_its_aim_has_not_moved() -> steadyframe::Result {
+    let mut test = App::new("test").test()?;
+    let aim = Some(Pose { position: [0.0, 0.0, -0.1], ..Pose::IDENTITY });
+    for grip in [Some(Pose::IDENTITY), None, Some(Pose::IDENTITY)] {
+        *test.hand(RIGHT) = Hand { grip, aim, ..Hand::default() };
+        for _ in 0..4 {
+            test.frames(1)?;
+            assert_near(test.app().input.velocity(RIGHT), Vec3::ZERO, 1e-4);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn the_strongest_pulse_of_a_frame_starts_when_that_frame_is_shown() -> steadyframe::Result {
     let mut app = App::new("test");
     app.on_update(|app, time| {

@@ -21,11 +21,21 @@ pub(super) struct Tracking {
     eyes: Views,
     hands: steadyframe_core::Input,
     histories: [History; 2],
+    /// What each history's poses are of.
+    sources: [Source; 2],
     /// Whether the host tracked a hand in this frame.
     has_hosts_hands: bool,
     pub has_mouse_hand: bool,
     /// A pause or a loss of the window's focus came before this frame. What it released must not be thrown.
     pub is_interrupted: bool,
+}
+
+/// Where a hand's pose comes from. The pose jumps when this changes, and that is no movement.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Source {
+    is_scripted: bool,
+    has_grip: bool,
+    has_joints: bool,
 }
 
 impl Tracking {
@@ -38,9 +48,13 @@ impl Tracking {
         self.hands.hands.iter_mut().for_each(|hand| space::carry_hand(hand, &self.mount));
     }
 
-    fn estimate_velocities(&mut self, instant: Instant) {
+    fn estimate_velocities(&mut self, instant: Instant, is_scripted: bool) {
         let is_interrupted = std::mem::take(&mut self.is_interrupted);
-        for (hand, history) in self.hands.hands.iter_mut().zip(&mut self.histories) {
+        for ((hand, history), last) in self.hands.hands.iter_mut().zip(&mut self.histories).zip(&mut self.sources) {
+            let source = Source { is_scripted, has_grip: hand.grip.is_some(), has_joints: hand.joints.is_some() };
+            if std::mem::replace(last, source) != source {
+                history.clear();
+            }
             let pose = hand.grip.or(hand.aim).filter(|_| !is_interrupted);
             let estimate = history.estimate(instant, pose);
             hand.velocity = pose.and(hand.velocity.filter(is_finite).or(estimate));
@@ -123,7 +137,7 @@ impl App {
         if let Some(body) = scripted {
             (tracking.hands, tracking.has_hosts_hands, tracking.has_mouse_hand) = (body.hands, false, false);
         }
-        tracking.estimate_velocities(instant);
+        tracking.estimate_velocities(instant, scripted.is_some());
         self.carry_input();
         self.input.read_buttons();
         self.input.read_actions(|index| host.action(index));
