@@ -1,6 +1,6 @@
 //! The test host, as a user's test uses it.
 
-use steadyframe::core::JobError;
+use steadyframe::core::{Hand, JobError, Pose, Velocity};
 use steadyframe::prelude::*;
 use steadyframe::scene::ColorSpace;
 use steadyframe::{Error, Streaming, TestOptions};
@@ -35,6 +35,17 @@ fn a_scripted_throw_leaves_as_asked_at_any_rate_and_is_the_same_on_every_run() {
     };
     for hz in [72.0, 90.0, 120.0] {
         assert_eq!(throw(hz), throw(hz));
+    }
+}
+
+#[test]
+fn a_velocity_that_a_test_sets_holds_for_one_frame() {
+    let mut test = rig::app().test().unwrap();
+    let velocity = Some(Velocity { linear: [0.0, 0.0, -3.0], angular: [0.0; 3] });
+    *test.hand(RIGHT) = Hand { grip: Some(Pose::IDENTITY), velocity, ..Hand::default() };
+    for expected in [Vec3::new(0.0, 0.0, -3.0), Vec3::ZERO] {
+        test.frames(1).unwrap();
+        assert_eq!(test.app().input.velocity(RIGHT), expected);
     }
 }
 

@@ -153,6 +153,7 @@ impl TestRun {
     }
 
     /// What the host reports of a hand, in the space of [`App::camera`]: for joints, a half-pressed trigger or lost tracking.
+    /// A velocity holds for one frame, and is then zero. With `None` it is estimated from the poses.
     pub fn hand(&mut self, side: Side) -> &mut Hand {
         &mut self.frames.host_mut().body.hands[side]
     }
@@ -286,10 +287,9 @@ impl App {
         }
         if let Some(body) = self.scripted_body(frame.head_time()) {
             frame.host_mut().body = body;
-        } else {
-            frame.host_mut().body.come_to_rest();
         }
         self.begin_frame(&mut frame)?;
+        frame.host_mut().body.come_to_rest();
         let Some(frame) = frame.updated() else { return Ok(()) };
         let views = self.world_views(frame.early_views());
         if let Some((target, renderer)) = target.zip(self.renderer.as_mut()) {
