@@ -152,7 +152,7 @@ impl App {
             self.input.tracking.mount *= simulated.head;
             *hands = simulated.hands;
         } else if hands.hands[1] == Hand::default() {
-            self.input.tracking.has_mouse_hand = true;
+            self.input.tracking.has_mouse_hand = self.input.mouse.has_window();
             hands.hands[1] = self.input.mouse.as_hand(eye);
         }
     }

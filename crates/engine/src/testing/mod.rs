@@ -12,7 +12,7 @@ use steadyframe_render::{RenderError, Renderer};
 use self::host::{EveryRefresh, TestHost};
 pub use self::script::InputScript;
 use self::script::Player;
-use crate::{App, Error, HostInfo};
+use crate::{App, Error, HostInfo, QuadLayers};
 
 /// What each job may spend after a frame: about what a light frame leaves at 90 Hz.
 const JOB_BUDGET: Span = Span::from_millis(4);
@@ -300,6 +300,8 @@ impl App {
         let encoded = target.map(|target| self.encode(target, frame.early_views(), 1.0)).transpose()?;
         let Some(mut frame) = frame.encoded().latch() else { return Ok(()) };
         let has_moved = self.latch(&mut frame);
+        // This host shows no quad layers, so nothing else takes the frame's.
+        self.resources.remove::<QuadLayers>();
         if let Some(encoded) = encoded {
             let renderer = self.submit(encoded, has_moved, frame.views(), frame.permit())?;
             renderer.gpu().wait_idle().map_err(RenderError::from)?;
