@@ -213,15 +213,21 @@ impl Streaming {
             Some(File { stage: Stage::Resident(model), .. }) => Some(model),
             _ => None,
         };
+        let mut gone: Vec<Entity> = Vec::new();
         self.shown.retain(|&entity, (path, root)| {
             let is_named = scene.get::<Streamed>(entity).is_some_and(|streamed| streamed.0 == *path);
             let stays = is_named && resident(path).is_some();
             if !stays {
-                // It may have gone with its parent.
-                scene.despawn(*root).ok();
+                gone.push(*root);
             }
             stays
         });
+        // The order decides the IDs of later entities, and a hash map's differs from run to run.
+        gone.sort_by_key(|root| root.to_bits());
+        for root in gone {
+            // It may have gone with its parent.
+            scene.despawn(root).ok();
+        }
         let unshown =
             scene.query_mut::<(Entity, &Streamed)>().into_iter().filter(|(entity, _)| !self.shown.contains_key(entity));
         let due: Vec<_> =
