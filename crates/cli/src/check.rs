@@ -161,7 +161,7 @@ impl fmt::Display for Verdict {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "steadyframe {} check on {}: {}", self.version, self.system, self.verdict)?;
-        if self.run.host != "openxr" {
+        if !view::is_headset(self.run.host) {
             writeln!(f, "This ran on the {} host, so it says nothing of a headset.", self.run.host)?;
         }
         writeln!(f)?;

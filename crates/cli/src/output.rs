@@ -39,7 +39,9 @@ impl Output {
             .log_internal_errors(false)
             .finish()
             .with(Targets::new().with_default(Level::WARN).with_target("steadyframe", ours))
-            .init();
+            // On Vision Pro it is called each time that the space opens.
+            .try_init()
+            .ok();
     }
 
     /// Prints `json` or `text`, whichever was asked for.

@@ -1,4 +1,4 @@
-// A window with one button, and the space that `crates/app/examples/visionos.rs` runs in.
+// A window with one button, and the space that the Rust example or the viewer runs in.
 // It is type-checked only against stand-ins for Apple's modules.
 
 import Observation

@@ -2,18 +2,25 @@
 name: SteadyframeExample
 targets:
   SteadyframeExample:
+    templates: [RustApp]
+    templateAttributes: { id: org.example.steadyframe, folder: release/examples, library: visionos }
+  SteadyframeViewer:
+    templates: [RustApp]
+    templateAttributes: { id: org.example.steadyframe.viewer, folder: release, library: steadyframe_cli }
+targetTemplates:
+  RustApp:
     type: application
     platform: visionOS
     deploymentTarget: "26.0"
     sources: [ExampleApp.swift, ../swift]
     settings:
-      PRODUCT_BUNDLE_IDENTIFIER: org.example.steadyframe
+      PRODUCT_BUNDLE_IDENTIFIER: ${id}
       SWIFT_VERSION: "5.0"
       SWIFT_OBJC_BRIDGING_HEADER: ../swift/steadyframe_main.h
       ARCHS: arm64
-      LIBRARY_SEARCH_PATHS[sdk=xros*]: $(SRCROOT)/../../../target/aarch64-apple-visionos/release/examples
-      LIBRARY_SEARCH_PATHS[sdk=xrsimulator*]: $(SRCROOT)/../../../target/aarch64-apple-visionos-sim/release/examples
-      OTHER_LDFLAGS: -lvisionos -liconv
+      LIBRARY_SEARCH_PATHS[sdk=xros*]: $(SRCROOT)/../../../target/aarch64-apple-visionos/${folder}
+      LIBRARY_SEARCH_PATHS[sdk=xrsimulator*]: $(SRCROOT)/../../../target/aarch64-apple-visionos-sim/${folder}
+      OTHER_LDFLAGS: -l${library} -liconv
     dependencies:
       - sdk: CompositorServices.framework
       - sdk: CoreGraphics.framework

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use steadyframe::egui::{self, Ui};
+use steadyframe::kit::egui::{self, Ui};
 
 /// The entries of one folder that are read. More would stall a frame for a list that nobody scrolls through.
 const MOST_ENTRIES: usize = 5000;

@@ -1,8 +1,8 @@
 //! The left panel: every switch.
 
 use steadyframe::App;
-use steadyframe::egui::{self, CollapsingHeader, Slider, Ui};
 use steadyframe::glam::Vec3;
+use steadyframe::kit::egui::{self, CollapsingHeader, Slider, Ui};
 use steadyframe::render::{AntiAliasing, Look, Occlusion, Settings, Sun, ToneMap};
 use steadyframe_core::{LatchWait, Pacing, PoseClock, Prefer};
 

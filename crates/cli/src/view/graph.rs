@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use steadyframe::egui::{self, Align2, Color32, FontId, Rect, Stroke, Ui, pos2, vec2};
+use steadyframe::kit::egui::{self, Align2, Color32, FontId, Rect, Stroke, Ui, pos2, vec2};
 use steadyframe_core::{FrameRecord, Span};
 
 /// Two points to a frame in the panel's width.

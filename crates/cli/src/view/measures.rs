@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use anyhow::Context;
 use steadyframe::App;
-use steadyframe::egui::{self, Ui};
+use steadyframe::kit::egui::{self, Ui};
 use steadyframe_core::{FrameRecord, Span, Stats};
 
 use super::controls::{PANEL_WIDTH, section};

@@ -17,7 +17,7 @@ use std::rc::Rc;
 use steadyframe::render::{AntiAliasing, RenderError, Settings, Sky};
 use steadyframe::scene::{Environment, Tour};
 use steadyframe::{App, Error, HostChoice};
-use steadyframe_core::{HostError, Lifecycle, PoseClock, Span};
+use steadyframe_core::{HostError, Lifecycle, PoseClock, Span, Stats};
 use steadyframe_trace::OutputKind;
 
 use self::exhibit::Exhibit;
@@ -55,6 +55,7 @@ pub struct Args {
     #[arg(long)]
     pub no_ui: bool,
     /// Show the room behind the model, on a headset that can
+    #[cfg(not(target_os = "visionos"))]
     #[arg(long)]
     passthrough: bool,
     #[command(flatten)]
@@ -65,6 +66,9 @@ pub struct Args {
     pacer: PacerArgs,
     #[command(flatten)]
     render: RenderArgs,
+    #[cfg(target_os = "visionos")]
+    #[arg(skip)]
+    pub space: Option<steadyframe::visionos::Space>,
 }
 
 #[derive(Clone, clap::Args)]
@@ -152,14 +156,18 @@ pub fn tour(args: &Args, output: &Output, print: fn(&Output, Summary) -> Result<
             picture => Ok(crate::render_args::save_picture(&picture?, &path)?),
         });
     }
-    app.run().map_err(|error| args.blame(error))?;
+    args.start(app).map_err(|error| args.blame(error))?;
     written.replace(Ok(()))
+}
+
+pub fn is_headset(host: &str) -> bool {
+    matches!(host, "openxr" | "visionos")
 }
 
 /// What a user would say has gone when this host is lost.
 pub fn device_name(host: &str) -> &'static str {
     match host {
-        "openxr" => "the headset",
+        _ if is_headset(host) => "the headset",
         "window" => "the window",
         _ => "the GPU",
     }
@@ -178,7 +186,10 @@ impl Args {
         (app.options.size, app.options.hz, app.options.mirror) = (self.render.size, self.hz, !self.no_ui);
         // The mouse, Space and H are the viewer's own.
         app.options.simulator = steadyframe::Simulator::Off;
-        app.options.openxr.passthrough = self.passthrough;
+        #[cfg(not(target_os = "visionos"))]
+        {
+            app.options.openxr.passthrough = self.passthrough;
+        }
         app.pose_clock = match self.clock {
             Clock::Presentation => PoseClock::Presentation,
             Clock::Wall => PoseClock::Wall,
@@ -208,6 +219,14 @@ impl Args {
             Ok(())
         });
         Ok(app)
+    }
+
+    fn start(&self, app: App) -> Result<Stats, Error> {
+        #[cfg(target_os = "visionos")]
+        if let Some(space) = self.space.clone() {
+            return app.run_in_space(space, Default::default());
+        }
+        app.run()
     }
 
     fn check_outputs(&self) -> Result<(), Failure> {

@@ -1,16 +1,6 @@
 //! Turns the camera around the model with the mouse.
 
-use std::f32::consts::FRAC_PI_2;
-
-use steadyframe::Mouse;
 use steadyframe::prelude::*;
-
-/// A drag across the usual window is about one turn.
-const RADIANS_PER_PIXEL: f32 = 0.005;
-/// The share of the distance that is left after one notch of the wheel.
-const ZOOM_PER_NOTCH: f32 = 0.9;
-/// The distance may shrink or grow by this factor. Beyond it the model is behind the near plane, or a dot.
-const MOST_ZOOM: f32 = 20.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Orbit {
@@ -23,7 +13,17 @@ pub struct Orbit {
 impl Orbit {
     pub const HOME: Self = Self { angles: Vec2::ZERO, share: 1.0 };
 
-    pub fn follow(&mut self, mouse: &Mouse) {
+    #[cfg(not(target_os = "visionos"))]
+    pub fn follow(&mut self, mouse: &steadyframe::Mouse) {
+        use std::f32::consts::FRAC_PI_2;
+
+        /// A drag across the usual window is about one turn.
+        const RADIANS_PER_PIXEL: f32 = 0.005;
+        /// The share of the distance that is left after one notch of the wheel.
+        const ZOOM_PER_NOTCH: f32 = 0.9;
+        /// The distance may shrink or grow by this factor. Beyond it the model is behind the near plane, or a dot.
+        const MOST_ZOOM: f32 = 20.0;
+
         self.angles -= mouse.drag * RADIANS_PER_PIXEL;
         self.angles.y = self.angles.y.clamp(-FRAC_PI_2, FRAC_PI_2);
         self.share = (self.share * ZOOM_PER_NOTCH.powf(mouse.scroll)).clamp(MOST_ZOOM.recip(), MOST_ZOOM);

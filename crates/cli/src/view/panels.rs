@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use steadyframe::egui::{self, Key, Ui};
+use steadyframe::kit::egui::{self, Ui};
 use steadyframe::prelude::*;
 
-use super::controls::{Controls, PANEL_WIDTH};
+use super::controls::Controls;
+use super::is_headset;
 use super::measures::Measures;
 use super::viewer::Viewer;
 
@@ -28,15 +29,21 @@ pub fn install(app: &mut App, viewer: Rc<RefCell<Viewer>>, in_headset: bool) {
         }
         Ok(())
     });
+    #[cfg(not(target_os = "visionos"))]
+    install_in_window(app, viewer.clone(), measures.clone());
     if in_headset {
-        install_in_headset(app, viewer.clone(), measures.clone());
+        install_in_headset(app, viewer, measures);
     }
+}
+
+#[cfg(not(target_os = "visionos"))]
+fn install_in_window(app: &mut App, viewer: Rc<RefCell<Viewer>>, measures: Rc<RefCell<Measures>>) {
     let (mut controls, mut are_shown) = (Controls::default(), true);
     app.on_ui(move |app, ui| {
         let viewer = &mut viewer.borrow_mut();
         if !ui.egui_wants_keyboard_input() {
-            are_shown ^= ui.input(|input| input.key_pressed(Key::H));
-            viewer.is_touring ^= ui.input(|input| input.key_pressed(Key::Space));
+            are_shown ^= ui.input(|input| input.key_pressed(egui::Key::H));
+            viewer.is_touring ^= ui.input(|input| input.key_pressed(egui::Key::Space));
         }
         if are_shown {
             side(ui, egui::Panel::left("controls"), |ui| controls.show(ui, app, viewer));
@@ -48,14 +55,15 @@ pub fn install(app: &mut App, viewer: Rc<RefCell<Viewer>>, in_headset: bool) {
     });
 }
 
+#[cfg(not(target_os = "visionos"))]
 fn side(ui: &mut Ui, panel: egui::Panel, content: impl FnOnce(&mut Ui)) {
-    let panel = panel.exact_size(PANEL_WIDTH).resizable(false);
+    let panel = panel.exact_size(super::controls::PANEL_WIDTH).resizable(false);
     panel.show(ui, |ui| egui::ScrollArea::vertical().auto_shrink(false).show(ui, content));
 }
 
 fn install_in_headset(app: &mut App, viewer: Rc<RefCell<Viewer>>, measures: Rc<RefCell<Measures>>) {
     app.on_start(|app| {
-        if app.host().name == "openxr" {
+        if is_headset(app.host().name) {
             app.preload_panels();
         }
         Ok(())
@@ -64,7 +72,7 @@ fn install_in_headset(app: &mut App, viewer: Rc<RefCell<Viewer>>, measures: Rc<R
     app.on_update(move |app, _| {
         let was_pressed = |side| [Button::Menu, Button::Secondary].iter().any(|&it| app.input.was_pressed(side, it));
         are_shown ^= Side::BOTH.into_iter().any(was_pressed);
-        if are_shown && app.host().name == "openxr" {
+        if are_shown && is_headset(app.host().name) {
             wing(app, "controls", BEARING, |ui, app| controls.show(ui, app, &mut viewer.borrow_mut()));
             wing(app, "measures", -BEARING, |ui, app| {
                 measures.borrow_mut().show(ui, app);

@@ -83,6 +83,8 @@ impl Extension for Shared {
     fn prepare(&mut self, app: &mut App, time: FrameTime) -> Result {
         let viewer = &mut *self.0.borrow_mut();
         viewer.start_loads(app, time);
+        #[cfg(not(target_os = "visionos"))]
+        viewer.open_dropped(app);
         viewer.collect_loads(app)?;
         viewer.show_next(app)?;
         viewer.exhibit.poll_reach();
@@ -147,6 +149,10 @@ impl Viewer {
                 path.into_iter().for_each(|path| self.load(app, path, is_environment, true));
             }
         }
+    }
+
+    #[cfg(not(target_os = "visionos"))]
+    fn open_dropped(&mut self, app: &App) {
         // A model is often dropped with its buffers and pictures.
         let is_known = |path: &&PathBuf| super::browser::can_open(path);
         let has_known = app.input.dropped.iter().any(|path| is_known(&path));
@@ -207,7 +213,9 @@ impl Viewer {
         }
         self.exhibit.set_copies(&mut app.scene, 1 + usize::from(self.compares))?;
         // In a window the mouse orbits.
-        if let Some(root) = self.exhibit.root().filter(|_| is_new && app.host().name == "openxr" && !self.args.still) {
+        if let Some(root) =
+            self.exhibit.root().filter(|_| is_new && super::is_headset(app.host().name) && !self.args.still)
+        {
             app.scene.insert(root, (Grabbable,))?;
         }
         Ok(())
@@ -230,6 +238,7 @@ impl Viewer {
             self.exhibit.pose(app, self.elapsed)?;
         }
         crate::render_args::place_ground(&mut app.graphics, self.exhibit.ground_height());
+        #[cfg(not(target_os = "visionos"))]
         self.orbit.follow(&app.input.mouse);
         app.camera = self.exhibit.camera(&app.scene).or((self.orbit != Orbit::HOME).then_some(self.camera));
         let pivot = self.exhibit.on_tour(app.eyes(), self.elapsed[0]).translation;

@@ -47,6 +47,8 @@ impl App {
         open: impl Fn() -> Result<C, HostError> + 'static,
     ) -> Result<Stats, Error> {
         self.options.complete_from_environment()?;
+        // The camera moves the head.
+        self.options.simulator = crate::Simulator::Off;
         let over_camera = move |screen: WindowHost| {
             let (gpu, format) = (screen.gpu().clone(), screen.format());
             Ok(ArHost::new(screen, &gpu, format, open()?))

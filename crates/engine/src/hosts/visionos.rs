@@ -43,8 +43,9 @@ impl GpuHost for VisionOsHost {
 impl App {
     /// Runs in an immersive space until that closes or the app ends, and gives the run's totals. The log goes to standard
     /// error, which Xcode shows, unless there is a subscriber.
-    pub fn run_in_space(self, space: Space, config: Config) -> Result<Stats, Error> {
+    pub fn run_in_space(mut self, space: Space, config: Config) -> Result<Stats, Error> {
         drop(tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).try_init());
+        self.options.complete_from_environment()?;
         let config = Config { origin: self.options.origin_or(config.origin), scales_pixels: true, ..config };
         self.start(move |requirements| VisionOsHost::new(&space, config, requirements))?.run()
     }

@@ -2,7 +2,8 @@
 
 use glam::{Quat, Vec2, Vec3};
 use steadyframe_core::{Hand, Pose, View};
-use winit::event::{ElementState, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::dpi::PhysicalPosition;
+use winit::event::{ElementState, MouseButton, MouseScrollDelta, Touch, TouchPhase, WindowEvent};
 use winit::keyboard::PhysicalKey;
 
 use super::Input;
@@ -76,7 +77,7 @@ impl<T: Copy + PartialEq> Switches<T> {
     }
 }
 
-/// The mouse, in the window's pixels from its top left corner.
+/// The mouse, in the window's pixels from its top left corner. On a touch screen it is the first finger.
 #[derive(Clone, Debug, Default)]
 pub struct Mouse {
     /// Where the pointer is, if it is over the window or drags from it.
@@ -90,9 +91,30 @@ pub struct Mouse {
     /// The buttons.
     pub buttons: Switches<MouseButton>,
     pub(crate) window_size: Vec2,
+    finger: Option<u64>,
 }
 
 impl Mouse {
+    fn move_to(&mut self, position: PhysicalPosition<f64>) {
+        let position = Vec2::new(position.x as f32, position.y as f32);
+        let moved = position - self.position.replace(position).unwrap_or(position);
+        self.motion += moved;
+        self.drag += if self.buttons.is_down(MouseButton::Left) { moved } else { Vec2::ZERO };
+    }
+
+    /// The first finger on the screen is the pointer, with the left button down.
+    fn touch(&mut self, Touch { id, phase, location, .. }: Touch, consumed: bool) {
+        if phase == TouchPhase::Started && self.finger.is_none() && !consumed {
+            (self.finger, self.position) = (Some(id), None);
+        }
+        if self.finger == Some(id) {
+            self.move_to(location);
+            let is_lifted = matches!(phase, TouchPhase::Ended | TouchPhase::Cancelled);
+            self.finger.take_if(|_| is_lifted);
+            self.buttons.set(MouseButton::Left, if is_lifted { ElementState::Released } else { ElementState::Pressed });
+        }
+    }
+
     /// The way from the eye through the pointer, in the eye's space.
     pub(super) fn direction(&self, eye: &View) -> Option<Vec3> {
         let position = self.position.filter(|_| self.has_window())?;
@@ -127,12 +149,8 @@ impl Input {
                 }
             }
             WindowEvent::MouseInput { button, state, .. } if counts(state) => mouse.buttons.set(button, state),
-            WindowEvent::CursorMoved { position, .. } => {
-                let position = Vec2::new(position.x as f32, position.y as f32);
-                let moved = position - mouse.position.replace(position).unwrap_or(position);
-                mouse.motion += moved;
-                mouse.drag += if mouse.buttons.is_down(MouseButton::Left) { moved } else { Vec2::ZERO };
-            }
+            WindowEvent::CursorMoved { position, .. } => mouse.move_to(position),
+            WindowEvent::Touch(touch) => mouse.touch(touch, consumed),
             WindowEvent::CursorLeft { .. } if mouse.buttons.down.is_empty() => mouse.position = None,
             WindowEvent::MouseWheel { delta, .. } if !consumed => {
                 mouse.scroll += match delta {
@@ -146,6 +164,7 @@ impl Input {
                 self.tracking.is_interrupted = true;
                 self.keyboard.release_all();
                 mouse.buttons.release_all();
+                mouse.finger = None;
             }
             WindowEvent::DroppedFile(ref path) => self.dropped.push(path.clone()),
             _ => {}
@@ -209,6 +228,20 @@ mod tests {
             input.hear(&event, false);
         }
         assert_eq!(input.mouse.drag, Vec2::new(0.0, 7.0));
+    }
+
+    #[test]
+    fn the_first_finger_drags_and_a_second_does_nothing() {
+        let mut input = Input::default();
+        let mut touch = |id, phase, x: f64| {
+            let touch = Touch { device_id: DeviceId::dummy(), phase, location: (x, 0.0).into(), force: None, id };
+            input.hear(&WindowEvent::Touch(touch), false);
+            (input.mouse.buttons.is_down(MouseButton::Left), input.mouse.drag.x)
+        };
+        assert_eq!(touch(1, TouchPhase::Started, 10.0), (true, 0.0));
+        assert_eq!(touch(2, TouchPhase::Started, 50.0), (true, 0.0));
+        assert_eq!(touch(2, TouchPhase::Ended, 60.0), (true, 0.0));
+        assert_eq!(touch(1, TouchPhase::Ended, 15.0), (false, 5.0));
     }
 
     #[test]

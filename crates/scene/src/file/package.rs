@@ -7,7 +7,6 @@ use std::path::{Component, Path};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use zip::ZipArchive;
-use zip::result::ZipError;
 
 use super::{AssetFile, Place};
 
@@ -75,14 +74,15 @@ impl Package {
     fn with_entry<T>(&self, path: &Path, read: impl FnOnce(&mut dyn Read, u64) -> io::Result<T>) -> io::Result<T> {
         let (name, missing) = (entry_name(path), |text| io::Error::new(io::ErrorKind::NotFound, text));
         match &*self.0 {
-            Contents::Zip(archive) => match archive.lock().unwrap_or_else(PoisonError::into_inner).by_name(&name) {
-                Ok(mut entry) => {
-                    let size = entry.size();
-                    read(&mut entry, size)
-                }
-                Err(ZipError::FileNotFound) => Err(missing("the archive has no such file")),
-                Err(error) => Err(error.into()),
-            },
+            Contents::Zip(archive) => {
+                let mut archive = archive.lock().unwrap_or_else(PoisonError::into_inner);
+                // Some Windows tools store backslashes, and some others a leading `./`.
+                let spellings = [name.replace('/', "\\"), format!("./{name}")];
+                let index = [&name].into_iter().chain(&spellings).find_map(|name| archive.index_for_name(name));
+                let mut entry = archive.by_index(index.ok_or_else(|| missing("the archive has no such file"))?)?;
+                let size = entry.size();
+                read(&mut entry, size)
+            }
             Contents::Memory(files) => {
                 let file = files.get(&name).ok_or_else(|| missing("it is not among the files given as bytes"))?;
                 let mut bytes = (**file).as_ref();
