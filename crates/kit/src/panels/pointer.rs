@@ -106,7 +106,7 @@ struct Press {
     number: u64,
     start: Contact,
     is_poke: bool,
-    /// Its panel or its hand was lost. It still keeps the hand until the button is released.
+    /// Its panel or its hand was lost, or the app paused. It still keeps the hand until the button is released.
     is_cancelled: bool,
 }
 
@@ -157,6 +157,11 @@ impl Pointers {
             }
             let targets = targets.iter().filter(|target| !target.place.is_on(side));
             hand.released = None;
+            // After a pause, a button that is up was not seen to be released, and a finger was not seen to move.
+            if delta == Span::ZERO {
+                hand.press = hand.press.map(|press| Press { is_cancelled: true, ..press });
+                hand.approached = None;
+            }
             match hand.press {
                 Some(press) => hand.drag(press, targets, input, side),
                 None => {
@@ -280,6 +285,42 @@ impl Cursor {
                 app.line_on(aim, Vec3::ZERO, end).color(color).end_color([1.0, 1.0, 1.0, 0.1]).width(0.002);
                 app.line_on(aim, end, end).color(color).width(width);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use steadyframe_engine::InputScript;
+
+    use super::*;
+    use crate::Panels;
+
+    #[derive(Default)]
+    struct Clicks(u32);
+
+    #[test]
+    fn a_press_that_a_pause_interrupts_does_not_click() {
+        for (pauses, clicks) in [(false, 1), (true, 0)] {
+            let mut app = App::new("test");
+            app.on_update(|app, _| {
+                let is_clicked = app.panel("Menu", Vec3::new(0.0, 0.1, -0.6), |ui, _| ui.button("Quit").clicked());
+                app.resource::<Clicks>().0 += u32::from(is_clicked);
+                Ok(())
+            });
+            let mut test = app.test().unwrap();
+            test.frames(2).unwrap();
+            let button = test.app().find_on_panel("Menu", "Quit").unwrap();
+            test.play(InputScript::new().point_at(Side::Right, Vec3::new(0.1, -0.2, -0.1), button)).unwrap();
+            test.frames(2).unwrap();
+            test.play(InputScript::new().press(Side::Right, Button::Select)).unwrap();
+            test.frames(2).unwrap();
+            if pauses {
+                test.pause(Span::from_secs(1)).unwrap();
+            }
+            test.play(InputScript::new().release(Side::Right, Button::Select)).unwrap();
+            test.frames(2).unwrap();
+            assert_eq!(test.app().resource::<Clicks>().0, clicks);
         }
     }
 }
