@@ -49,7 +49,7 @@ pub trait Audio {
     /// On the test host, every sound that has started, oldest first. On other hosts it is empty.
     fn sounds_played(&self) -> &[PlayedSound];
 
-    /// Makes the test host mix the sounds that start from now on, for [`mixed_sound`](Self::mixed_sound).
+    /// Makes the test host mix its loops and the sounds that start from now on, for [`mixed_sound`](Self::mixed_sound).
     fn record_mix(&mut self);
 
     /// What a listener on the test host has heard, left and right, until one refresh before the last frame is shown.
@@ -143,6 +143,10 @@ impl Controls {
         let listener = manager.add_listener(Vec3::ZERO, Quat::IDENTITY)?;
         Ok(Self { manager, listener, times, sink: sink(mixer) })
     }
+
+    fn has_free_track(&self) -> bool {
+        self.manager.num_sub_tracks() < self.manager.sub_track_capacity()
+    }
 }
 
 /// Hands each frame's voices to the mixer. A test has one only while it records.
@@ -190,7 +194,7 @@ impl Extension for Playback {
             }
             let heard = voice.heard_from(&head_from_world, *volume);
             match &mut self.controls {
-                Some(controls) if is_new => {
+                Some(controls) if is_new || (voice.awaits_track() && controls.has_free_track()) => {
                     if !voice.start(controls, heard, shown) && !std::mem::replace(&mut self.has_warned, true) {
                         let most = controls.manager.sub_track_capacity();
                         tracing::warn!("{most} sounds are playing, so {:?} and any more are not heard", voice.sound);
@@ -218,4 +222,22 @@ fn mix_until(mixer: &mut Mixer, recording: &mut Vec<[f32; 2]>, end: Instant) {
     let (first, wanted) = (recording.len(), (end - Instant::ZERO).as_secs_f64() * f64::from(SAMPLE_RATE));
     recording.resize(first.max(wanted as usize), [0.0; 2]);
     mixer.mix(recording[first..].as_flattened_mut(), 2, SAMPLE_RATE, Instant::ZERO + length_of(first, SAMPLE_RATE));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loop_that_found_no_track_is_heard_once_one_is_free() {
+        let (mut app, sound) = (App::new("test"), Sound::from_samples("hum", SAMPLE_RATE, vec![0.5; 2_400]).unwrap());
+        app.record_mix();
+        let mut test = app.test().unwrap();
+        for _ in 0..200 {
+            test.app().play_sound(&sound).volume(0.0);
+        }
+        test.app().play_sound(&sound).looping();
+        test.frames(40).unwrap();
+        assert!(test.app().mixed_sound().last().unwrap()[0] > 0.1);
+    }
 }

@@ -97,6 +97,11 @@ impl Voice {
         self.played.is_none()
     }
 
+    /// Whether it is a loop that has no track. Unlike another sound, it is not wrong for starting late.
+    pub(super) fn awaits_track(&self) -> bool {
+        self.is_looping && self.handles.is_none()
+    }
+
     /// Follows the entity and game time, and says whether the voice goes on. That does not depend on a device, so an app
     /// behaves the same without one.
     pub(super) fn advance(&mut self, scene: &Scene, delta: Span) -> bool {
