@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use parley::fontique::{Blob, Collection, CollectionOptions, FontInfoOverride};
 use parley::{FontContext, FontFamily, FontFamilyName};
+use skrifa::raw::TableProvider;
 use skrifa::{FontRef, MetadataProvider};
 use steadyframe_engine::scene::AssetFile;
 
@@ -145,6 +146,10 @@ fn check(bytes: &[u8]) -> Result<(), FontError> {
     if !font.table_directory().table_records().iter().all(is_whole) || !font.charmap().has_map() {
         return Err(FontError::Invalid);
     }
+    // Every advance and metric is divided by this.
+    if font.head().is_ok_and(|head| head.units_per_em() == 0) {
+        return Err(FontError::Invalid);
+    }
     font.outline_glyphs().format().map(drop).ok_or(FontError::NoOutlines)
 }
 
@@ -164,5 +169,14 @@ mod tests {
         let missing = Font::load("no/such.ttf").expect_err("there is no such file").to_string();
         assert!(missing.starts_with("cannot load the font no/such.ttf: ") && missing.ends_with("Check the path"));
         assert!(Font::from_bytes(HACK_REGULAR).is_ok());
+    }
+
+    #[test]
+    fn a_font_with_no_units_per_em_is_refused() {
+        let (font, mut bytes) = (FontRef::new(HACK_REGULAR).unwrap(), HACK_REGULAR.to_vec());
+        let is_head = |table: &&skrifa::raw::TableRecord| table.tag() == skrifa::Tag::new(b"head");
+        let head = font.table_directory().table_records().iter().find(is_head).unwrap().offset() as usize;
+        bytes[head + 18..head + 20].fill(0);
+        assert!(matches!(Font::from_bytes(bytes), Err(FontError::Invalid)));
     }
 }
