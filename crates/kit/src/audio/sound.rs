@@ -7,9 +7,10 @@ use std::sync::Arc;
 use kira::Frame;
 use kira::sound::FromFileError;
 use kira::sound::static_sound::StaticSoundData;
-use kira::sound::streaming::StreamingSoundData;
 use steadyframe_engine::core::Span;
 use steadyframe_engine::scene::AssetFile;
+use symphonia::core::formats::TrackType;
+use symphonia::core::io::MediaSourceStream;
 
 /// An hour of stereo at 48 kHz, which takes 1.4 GB. Higher lets a small compressed file fill the memory.
 const MAX_FRAMES: usize = 3600 * 48_000;
@@ -40,7 +41,7 @@ impl Sound {
         let bytes = file.read().map_err(|error| format!("{error}. Check the path"));
         // The decoders are another crate's, and a damaged file must not take the app down.
         let decoded = bytes.and_then(|bytes| {
-            std::panic::catch_unwind(|| decode(bytes.into())).unwrap_or_else(|_| Err("its data is damaged".into()))
+            std::panic::catch_unwind(|| decode(bytes)).unwrap_or_else(|_| Err("its data is damaged".into()))
         });
         Self::checked(file.name(), decoded)
     }
@@ -91,11 +92,25 @@ fn check_length(frames: usize) -> Result<(), String> {
     if frames > MAX_FRAMES { Err(format!("it has more than {MAX_FRAMES} samples a channel. Split it")) } else { Ok(()) }
 }
 
-fn decode(bytes: Arc<[u8]>) -> Result<StaticSoundData, String> {
-    // This reads only the header, which in some files has no length.
-    if let Ok(header) = StreamingSoundData::from_cursor(Cursor::new(bytes.clone())) {
-        check_length(header.num_frames())?;
+/// Adds up the packets' lengths without decoding them, since a header's length can be missing or wrong. It stops past the
+/// limit, and at a fault, where decoding stops too.
+fn count_frames(bytes: &[u8]) -> Option<usize> {
+    let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
+    let probe = symphonia::default::get_probe();
+    let mut reader = probe.probe(&Default::default(), stream, Default::default(), Default::default()).ok()?;
+    let track = reader.default_track(TrackType::Audio)?.id;
+    let mut frames = 0_usize;
+    while frames <= MAX_FRAMES {
+        let Ok(Some(packet)) = reader.next_packet() else { break };
+        if packet.track_id == track {
+            frames = frames.saturating_add(usize::try_from(packet.block_dur().get()).unwrap_or(usize::MAX));
+        }
     }
+    Some(frames)
+}
+
+fn decode(bytes: Vec<u8>) -> Result<StaticSoundData, String> {
+    check_length(count_frames(&bytes).unwrap_or(0))?;
     StaticSoundData::from_cursor(Cursor::new(bytes)).map_err(|error| match error {
         FromFileError::UnsupportedChannelConfiguration => "it has more than two channels. Mix it down".into(),
         other => format!("{other}. Save it as WAV, Ogg Vorbis, FLAC or MP3"),
@@ -105,5 +120,44 @@ fn decode(bytes: Arc<[u8]>) -> Result<StaticSoundData, String> {
 impl std::fmt::Debug for Sound {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "the sound {} of {}", self.name.display(), self.duration())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BLOCK: usize = 32_768;
+
+    /// An 8-bit polynomial goes in the high byte, and so does its result.
+    fn crc(bytes: &[u8], polynomial: u16) -> [u8; 2] {
+        let shift = |sum: u16, _: u8| if sum & 0x8000 == 0 { sum << 1 } else { (sum << 1) ^ polynomial };
+        bytes.iter().fold(0_u16, |sum, &byte| (0..8).fold(sum ^ (u16::from(byte) << 8), shift)).to_be_bytes()
+    }
+
+    /// Mono 16-bit silence at 48 kHz, whose header gives its length as `stated`. Zero means that it is not known.
+    fn flac(blocks: u32, stated: u64) -> Vec<u8> {
+        let mut file = b"fLaC".to_vec();
+        file.extend([0x80_u8, 0, 0, 34, 0x80, 0, 0x80, 0, 0, 0, 0, 0, 0, 0]);
+        file.extend(((48_000_u64 << 44) | (15 << 36) | stated).to_be_bytes());
+        file.extend([0_u8; 16]);
+        for number in 0..blocks {
+            let mut frame = vec![0xff_u8, 0xf8, 0xfa, 0x08];
+            frame.extend(char::from_u32(number).unwrap().to_string().bytes());
+            frame.extend([crc(&frame, 0x0700)[0], 0, 0, 0]);
+            frame.extend(crc(&frame, 0x8005));
+            file.extend(frame);
+        }
+        file
+    }
+
+    #[test]
+    fn a_long_file_is_refused_before_it_is_decoded_whatever_its_header_says() {
+        assert_eq!(count_frames(&flac(3, 0)), Some(3 * BLOCK));
+        for stated in [0, 48_000] {
+            let file = flac((MAX_FRAMES / BLOCK + 10) as u32, stated);
+            assert!(count_frames(&file).unwrap() > MAX_FRAMES);
+            assert!(decode(file).err().unwrap().ends_with("Split it"));
+        }
     }
 }
