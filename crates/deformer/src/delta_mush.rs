@@ -1,6 +1,6 @@
 //! Delta Mush on the GPU: smooth the skinned mesh, then put back the detail that the same smoothing takes at rest.
 
-use glam::{Mat3, Quat, Vec3, Vec4};
+use glam::{Affine3A, Vec3, Vec4};
 use steadyframe_engine::core::Span;
 use steadyframe_engine::gpu::Gpu;
 use steadyframe_engine::wgpu::{self, BufferUsages, util::DeviceExt};
@@ -33,18 +33,14 @@ impl Default for DeltaMush {
     }
 }
 
-/// One joint's samples.
-pub struct Turns<'a> {
-    pub pivot: Vec3,
-    /// The share of each vertex's weight that turns with the joint.
-    pub shares: &'a [f32],
-    pub rotations: &'a [Vec3],
-}
+/// Each joint's skinning matrix.
+pub type Pose = Vec<Affine3A>;
 
 /// The pipelines and a surface's buffers, on one GPU.
 pub struct Kernel {
     pub gpu: Gpu,
     iterations: usize,
+    vertex_count: usize,
     layout: wgpu::BindGroupLayout,
     /// Skin, relax and restore.
     pipelines: [wgpu::ComputePipeline; 3],
@@ -55,8 +51,8 @@ pub struct Kernel {
 impl Kernel {
     pub fn new(gpu: &Gpu, surface: &Surface, settings: DeltaMush) -> Self {
         let (device, label) = (gpu.device(), Some("delta mush"));
-        let entries = [0, 1, 2, 3, 4, 5].map(|binding| {
-            let ty = wgpu::BufferBindingType::Storage { read_only: binding < 5 };
+        let entries = [0, 1, 2, 3, 4].map(|binding| {
+            let ty = wgpu::BufferBindingType::Storage { read_only: binding < 4 };
             let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
             wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
         });
@@ -81,28 +77,34 @@ impl Kernel {
         corners.sort_unstable();
         let vertex = |(index, position): (u32, &Vec3)| {
             let [x, y, z] = position.to_array().map(f32::to_bits);
-            [x, y, z, corners.partition_point(|&(owner, _)| owner < index) as u32]
+            let first_corner = corners.partition_point(|&(owner, _)| owner < index) as u32;
+            let influences = surface.influences.get(index as usize).copied().unwrap_or_default();
+            [
+                [x, y, z, first_corner],
+                influences.map(|(joint, _)| joint.into()),
+                influences.map(|(_, weight)| weight.to_bits()),
+            ]
         };
         let vertices: Vec<_> = (0..).zip(surface.positions.iter().chain([&Vec3::ZERO])).map(vertex).collect();
         let corners: Vec<_> = corners.iter().map(|&(_, others)| others).collect();
         let (vertices, corners) = (storage(device, &vertices), storage(device, &corners));
-        Self { gpu: gpu.clone(), iterations: settings.iterations.into(), layout, pipelines, vertices, corners }
+        let (iterations, vertex_count) = (settings.iterations.into(), surface.positions.len());
+        Self { gpu: gpu.clone(), iterations, vertex_count, layout, pipelines, vertices, corners }
     }
 
-    /// Encodes as many of the turns as fit the budget, and at least one. Its result has four floats for each vertex of
-    /// each. They do not depend on how the turns were batched.
-    pub fn encode(&self, turns: &Turns<'_>, budget: Span) -> Work {
-        let (device, vertices) = (self.gpu.device(), turns.shares.len());
+    /// Encodes as many of the poses as fit the budget, and at least one. Its result has four floats for each vertex of
+    /// each. They do not depend on how the poses were batched.
+    pub fn encode(&self, poses: &[Pose], budget: Span) -> Work {
+        let (device, vertices) = (self.gpu.device(), self.vertex_count);
         let pose_bytes = vertices * size_of::<Vec4>();
         let pose_cost = Span::from_nanos((vertices * (self.iterations + OTHER_STEPS) * NANOS_PER_VERTEX) as i64);
         let affordable = (budget.ratio(pose_cost) as usize).min(MAX_BATCH_BYTES / pose_bytes);
         // One pose of each batch is the bind pose.
-        let count = affordable.saturating_sub(1).clamp(1, turns.rotations.len());
-        let turn = |&rotation: &Vec3| {
-            let Mat3 { x_axis, y_axis, z_axis } = Mat3::from_quat(Quat::from_scaled_axis(rotation));
-            [x_axis, y_axis, z_axis, turns.pivot].map(|column| column.extend(0.0))
-        };
-        let poses: Vec<_> = [Vec3::ZERO].iter().chain(&turns.rotations[..count]).map(turn).collect();
+        let count = affordable.saturating_sub(1).clamp(1, poses.len());
+        let bind_pose = vec![Affine3A::IDENTITY; poses[0].len()];
+        let poses: Vec<_> = [&bind_pose].into_iter().chain(&poses[..count]).collect();
+        let columns = |joint: &Affine3A| joint.to_cols_array_2d().map(|[x, y, z]| [x, y, z, 0.0]);
+        let joints = storage(device, &Vec::from_iter(poses.iter().copied().flatten().map(columns)));
 
         let buffer = |poses: usize, usage| {
             let size = (poses * pose_bytes) as u64;
@@ -113,11 +115,9 @@ impl Kernel {
                 mapped_at_creation: false,
             })
         };
-        let (shares, turns) = (storage(device, turns.shares), storage(device, &poses));
         let positions = [(); 2].map(|()| buffer(poses.len(), BufferUsages::STORAGE | BufferUsages::COPY_SRC));
         let writing = [0, 1].map(|written| {
-            let buffers =
-                [&self.vertices, &self.corners, &shares, &turns, &positions[1 - written], &positions[written]];
+            let buffers = [&self.vertices, &self.corners, &joints, &positions[1 - written], &positions[written]];
             let entry =
                 |(binding, buffer)| wgpu::BindGroupEntry { binding, resource: wgpu::Buffer::as_entire_binding(buffer) };
             let entries: Vec<_> = (0..).zip(buffers).map(entry).collect();

@@ -1,49 +1,55 @@
-// Delta Mush for a batch of poses. In each, one joint is turned. Pose 0 is the bind pose.
+// Delta Mush for a batch of poses. Pose 0 is the bind pose.
 // An invocation is a vertex (x) in a pose (y).
 
 struct Vertex {
     position: vec3f,
     // Its triangles are `corners[first_corner]` up to the next vertex's.
     first_corner: u32,
-}
-
-struct Turn {
-    rotation: mat3x3f,
-    pivot: vec3f,
+    joints: vec4u,
+    weights: vec4f,
 }
 
 // One more than there are, to end the last one's corners.
 @group(0) @binding(0) var<storage> vertices: array<Vertex>;
 // The other two vertices of each triangle around a vertex, counter-clockwise.
 @group(0) @binding(1) var<storage> corners: array<vec2u>;
-// The share of each vertex's weight that turns with the joint.
-@group(0) @binding(2) var<storage> shares: array<f32>;
-@group(0) @binding(3) var<storage> turns: array<Turn>;
-@group(0) @binding(4) var<storage> before: array<vec4f>;
-@group(0) @binding(5) var<storage, read_write> after: array<vec4f>;
+// Each pose's skinning matrices, one pose after another.
+@group(0) @binding(2) var<storage> joints: array<mat4x3f>;
+@group(0) @binding(3) var<storage> before: array<vec4f>;
+@group(0) @binding(4) var<storage, read_write> after: array<vec4f>;
 
 const IDENTITY = mat3x3f(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0);
 // How far a step moves a vertex towards its neighbours' mean. Above a half, a zigzag flips instead of fading.
 const SMOOTHING = 0.5;
 
+fn vertex_count() -> u32 {
+    return arrayLength(&vertices) - 1u;
+}
+
 fn slot(vertex: u32, pose: u32) -> u32 {
-    return pose * arrayLength(&shares) + vertex;
+    return pose * vertex_count() + vertex;
 }
 
-fn skinned(vertex: u32, pose: u32) -> vec3f {
-    let from_pivot = vertices[vertex].position - turns[pose].pivot;
-    return vertices[vertex].position + shares[vertex] * (turns[pose].rotation * from_pivot - from_pivot);
+// The blend of a vertex's joints. It sums their differences from the identity, so that the bind pose is exact.
+fn skinning(vertex: u32, pose: u32, poses: u32) -> mat4x3f {
+    let identity = mat4x3f(IDENTITY[0], IDENTITY[1], IDENTITY[2], vec3f());
+    var blend = identity;
+    for (var index = 0; index < 4; index++) {
+        let joint = joints[pose * (arrayLength(&joints) / poses) + vertices[vertex].joints[index]];
+        blend += (joint - identity) * vertices[vertex].weights[index];
+    }
+    return blend;
 }
 
-@compute @workgroup_size(64) fn skin(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < arrayLength(&shares) {
-        after[slot(id.x, id.y)] = vec4f(skinned(id.x, id.y), 0.0);
+@compute @workgroup_size(64) fn skin(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    if id.x < vertex_count() {
+        after[slot(id.x, id.y)] = vec4f(skinning(id.x, id.y, groups.y) * vec4f(vertices[id.x].position, 1.0), 0.0);
     }
 }
 
 // One step of Laplacian smoothing.
 @compute @workgroup_size(64) fn relax(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= arrayLength(&shares) {
+    if id.x >= vertex_count() {
         return;
     }
     let own = before[slot(id.x, id.y)];
@@ -99,14 +105,14 @@ fn direction(edge: vec3f) -> vec3f {
 }
 
 // Puts back the detail that the smoothing took, and gives the offset that makes plain skinning reach the result.
-@compute @workgroup_size(64) fn restore(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= arrayLength(&shares) {
+@compute @workgroup_size(64) fn restore(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+    if id.x >= vertex_count() {
         return;
     }
     let detail = vertices[id.x].position - before[slot(id.x, 0u)].xyz;
     let wanted = before[slot(id.x, id.y)].xyz + ring_rotation(id.x, id.y) * detail;
-    let blend = IDENTITY * (1.0 - shares[id.x]) + turns[id.y].rotation * shares[id.x];
+    let blend = skinning(id.x, id.y, groups.y);
     let cofactors = mat3x3f(cross(blend[1], blend[2]), cross(blend[2], blend[0]), cross(blend[0], blend[1]));
-    let offset = (wanted - skinned(id.x, id.y)) * cofactors / dot(blend[0], cofactors[0]);
+    let offset = (wanted - blend * vec4f(vertices[id.x].position, 1.0)) * cofactors / dot(blend[0], cofactors[0]);
     after[slot(id.x, id.y)] = vec4f(offset, 0.0);
 }

@@ -29,6 +29,7 @@ mod driver;
 mod error;
 mod fit;
 mod gpu_link;
+mod refit;
 mod skeleton;
 mod surface;
 

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 use steadyframe_engine::scene::{Drawable, Entity, Part, Scene, Skin};
+
+use crate::delta_mush::Pose;
 
 /// An entity with a skin, and what it draws.
 pub struct Skinned {
@@ -45,16 +47,31 @@ impl Skeleton {
         (0..self.joints.len()).filter(|&joint| self.parents[joint].is_some())
     }
 
-    /// Where a joint is in the bound mesh.
-    pub fn pivot(&self, joint: usize) -> Vec3 {
-        self.inverse_bind[joint].inverse().translation.into()
+    pub fn joint_count(&self) -> usize {
+        self.joints.len()
+    }
+
+    /// A rotation about a joint's place in the bound mesh.
+    pub fn turn(&self, joint: usize, rotation: Vec3) -> Affine3A {
+        let (pivot, rotation) = (self.inverse_bind[joint].inverse().translation, Quat::from_scaled_axis(rotation));
+        Affine3A::from_rotation_translation(rotation, (pivot - rotation * pivot).into())
+    }
+
+    /// The pose in which each joint has its [`rotation`](Self::rotation).
+    pub fn pose(&self, rotations: &[Vec3]) -> Pose {
+        let turns: Vec<_> = rotations.iter().enumerate().map(|(joint, &rotation)| self.turn(joint, rotation)).collect();
+        let matrix = |joint| self.chain(joint).fold(Affine3A::IDENTITY, |below, joint| turns[joint] * below);
+        (0..self.joints.len()).map(matrix).collect()
+    }
+
+    /// The joint, and then those above it.
+    fn chain(&self, joint: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(joint), |&joint| self.parents[joint])
     }
 
     /// For each joint, whether it turns with `turned`.
     pub fn followers(&self, turned: usize) -> Vec<bool> {
-        let follows =
-            |joint| std::iter::successors(Some(joint), |&joint| self.parents[joint]).any(|above| above == turned);
-        (0..self.joints.len()).map(follows).collect()
+        (0..self.joints.len()).map(|joint| self.chain(joint).any(|above| above == turned)).collect()
     }
 
     /// A joint's rotation against its parent, as a rotation vector in the bound mesh's space. It is zero in the bind pose.

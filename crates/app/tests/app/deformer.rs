@@ -219,14 +219,11 @@ mod shared_data {
     fn the_foxs_clips_are_corrected() {
         let folder = std::env::var("STEADYFRAME_DATA").unwrap();
         let fox = Model::load(format!("{folder}/models/Fox.glb")).unwrap();
-        // Ten steps of smoothing span several joints of so coarse a mesh, and the model has no terms for pairs of joints.
-        for (iterations, limit) in [(10, 0.3), (4, 0.3)] {
-            let settings = BakeSettings { deformation: DeltaMush { iterations }, ..Default::default() };
-            let ratio = error_ratio(&fox, settings, 30, |app, root, pose| {
-                let clip = &fox.clips()[pose % 3];
-                app.scene.play(root, Playback::new(clip).starting_at(Span::from_millis(-137 * pose as i64))).unwrap();
-            });
-            assert!(ratio < limit, "{iterations} steps: {ratio}");
-        }
+        // The bake sees the clips at other instants, and with every joint disturbed.
+        let ratio = error_ratio(&fox, BakeSettings::default(), 30, |app, root, pose| {
+            let clip = &fox.clips()[pose % 3];
+            app.scene.play(root, Playback::new(clip).starting_at(Span::from_millis(-137 * pose as i64))).unwrap();
+        });
+        assert!(ratio < 0.25, "{ratio}");
     }
 }
