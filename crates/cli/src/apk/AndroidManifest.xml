@@ -30,6 +30,8 @@
   <uses-feature android:name="android.software.xr.api.openxr" android:required="false" />
   <uses-permission android:name="android.permission.HAND_TRACKING" />
   <uses-permission android:name="android.permission.EYE_TRACKING_FINE" />
+  <!-- XR_ANDROID_trackables, which gives anchors, needs it listed. -->
+  <uses-permission android:name="android.permission.SCENE_UNDERSTANDING_COARSE" />
 
 {permissions}
   <application android:label="{label}" android:hasCode="false" android:extractNativeLibs="false" android:allowBackup="false">

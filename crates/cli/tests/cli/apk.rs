@@ -118,6 +118,7 @@ mod with_android_tools {
             "XR_ACTIVITY_START_MODE_FULL_SPACE_UNMANAGED",
             "libopenxr.google.so",
             "android.permission.HAND_TRACKING",
+            "android.permission.SCENE_UNDERSTANDING_COARSE",
         ] {
             assert!(manifest.contains(entry), "no {entry} in {manifest}");
         }
