@@ -54,8 +54,12 @@ const fn core(name: &'static str, parts: &'static [&'static [Binding]]) -> Profi
 pub const PROFILES: &[Profile] = &[
     Profile {
         name: "khr/simple_controller",
-        // Meta's runtimes, known by their colour space, pass tracked hands off as this controller, which has no squeeze.
-        is_enabled: |enabled| enabled.fb_color_space.is_none() || enabled.ext_hand_interaction.is_none(),
+        // Meta's runtimes pass tracked hands off as this controller, which has no squeeze. They are known by having both
+        // the colour space, as Android XR does, and the metrics, as SteamVR does.
+        is_enabled: |enabled| {
+            let is_meta = enabled.fb_color_space.is_some() && enabled.meta_performance_metrics.is_some();
+            !is_meta || enabled.ext_hand_interaction.is_none()
+        },
         parts: &[&[both(Control::Select, "select/click")], MENU, HAPTIC],
     },
     core("oculus/touch_controller", LIKE_TOUCH),
