@@ -123,8 +123,9 @@ impl Setup {
         // The cull splits the forward pass, so each trial would send all samples to memory and back.
         let occlusion =
             if is_tiled && settings.occlusion == Occlusion::Auto { Occlusion::Off } else { settings.occlusion };
-        // Ambient occlusion draws its depth before the cull knows what this frame shows.
-        let occlusion = if settings.ambient_occlusion.is_some() { Occlusion::Off } else { occlusion };
+        // Ambient occlusion and the compositor's motion draw the first list alone, so it has to hold all that is seen.
+        let needs_whole_list = settings.ambient_occlusion.is_some() || lighting.contains(Flags::SYNTHESIS);
+        let occlusion = if needs_whole_list { Occlusion::Off } else { occlusion };
         let is_encoded = reads.contains(Access::Encoded);
         let samples_depth = occlusion != Occlusion::Off
             || reads.contains(Access::ReadDepth)

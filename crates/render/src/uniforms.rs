@@ -148,7 +148,8 @@ pub struct FrameUniform {
     pub pyramid_stride: u32,
     pub samples: u32,
     pub draws_directly: u32,
-    padding: [u32; 3],
+    pub keeps_hole: u32,
+    padding: [u32; 2],
     pub lights: [LightUniform; UNCLUSTERED_LIGHTS],
 }
 

@@ -16,7 +16,7 @@ use crate::pipelines::{Key, SharedGroups};
 use crate::regions::{FEATHER, Regions};
 use crate::setup::Setup;
 use crate::uniforms::{FRAME_BYTES, FrameUniform, LightUniform, PICK_VIEW};
-use crate::variant::Attachments;
+use crate::variant::{Attachments, Flags};
 use crate::{AttachmentUse, Occlusion, PassContext, RenderError, camera, effects, make, user_shaders};
 
 /// A frame whose commands are finished, and which waits only for its camera.
@@ -354,6 +354,8 @@ impl Renderer {
         (uniform.added_load, uniform.samples) = (self.settings.added_load, route.setup.style.attachments.samples);
         (uniform.eyes, uniform.regions) = (views.len() as u32, route.regions.count() as u32);
         (uniform.picks, uniform.occludes) = (route.picks.into(), route.occludes.into());
+        let has_prepass = route.setup.style.shading.contains(Flags::AMBIENT_OCCLUSION);
+        uniform.keeps_hole = u32::from(has_prepass || route.motion_size.is_some());
         if let Some(request) = self.picks.waiting.front() {
             uniform.views[PICK_VIEW].clip_from_world = request.clip_from_world();
         }

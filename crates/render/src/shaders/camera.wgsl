@@ -136,6 +136,8 @@ struct Frame {
     pyramid_stride: u32,
     samples: u32,
     draws_directly: u32,
+    // Whether the first list keeps what only the foveated inset shows, for the passes that draw an eye's whole view.
+    keeps_hole: u32,
     lights: array<Light, 32>,
 }
 

@@ -77,7 +77,8 @@ fn in_hole(clip: mat4x4f, hole: vec4f) -> bool {
 fn in_view(view: u32, box: mat4x4f) -> bool {
     let clip = transpose(frame.views[view].clip_from_world * box);
     return reaches(clip[3] - clip[0]) && reaches(clip[3] + clip[0]) && reaches(clip[3] - clip[1])
-        && reaches(clip[3] + clip[1]) && reaches(clip[2]) && !in_hole(clip, frame.views[view].hole);
+        && reaches(clip[3] + clip[1]) && reaches(clip[2])
+        && (frame.keeps_hole != 0u || !in_hole(clip, frame.views[view].hole));
 }
 
 fn in_region(region: u32, box: mat4x4f) -> bool {

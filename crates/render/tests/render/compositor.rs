@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec4};
 use steadyframe_gpu::{MotionTarget, Picture, VisibilityMask};
-use steadyframe_render::{AntiAliasing, Settings};
+use steadyframe_render::{AntiAliasing, Occlusion, Settings};
 use steadyframe_scene::{AlphaMode, Drawable, Material, Mesh, Skin, Transform};
 
 use crate::rig::{Rig, card, head, plain, unlit};
@@ -125,6 +125,20 @@ fn a_frame_warped_by_its_motion_vectors_matches_the_next() {
             }
         });
         assert_eq!(warped, 0.0, "teleported");
+    }
+}
+
+#[test]
+fn what_only_the_inset_shows_or_has_just_come_into_view_has_motion_vectors() {
+    for (foveation, occlusion) in [(true, Occlusion::Off), (false, Occlusion::On)] {
+        let mut rig = Rig::stereo(256, Settings { foveation, occlusion, ..plain() });
+        rig.target.motion = Some(MotionTarget::offscreen(&rig.gpu, [SIDE; 2], 2));
+        let moving = rig.card([0.2, 0.2], unlit(Vec3::ONE), [-2.0, 0.0, -1.0]);
+        rig.draw();
+        rig.place(moving).translation.x = 0.0;
+        rig.frame();
+        let middle = vectors(&rig)[(SIDE / 2 * SIDE + SIDE / 2) as usize];
+        assert!((middle.x - SIDE as f32).abs() < 1.0, "{middle} with foveation {foveation}");
     }
 }
 

@@ -117,6 +117,18 @@ fn a_crease_is_darkened_evenly_along_its_length_in_both_eyes_and_planes_are_not(
 }
 
 #[test]
+fn what_only_the_foveated_inset_shows_has_ambient_occlusion() {
+    let mut rig = Rig::stereo(256, Settings { foveation: true, ..plain() });
+    rig.set().look.tone_map = ToneMap::Linear;
+    rig.scene.environment.map = Environment::uniform(Vec3::splat(0.8)).into();
+    rig.card([0.5, 0.5], Material::colored(Vec3::ONE), [0.0, 0.0, -1.2]);
+    rig.add(Mesh::cuboid(Vec3::new(0.2, 0.2, 0.1)), Material::colored(Vec3::ONE), [0.0, 0.0, -1.15]);
+    let open = rig.draw();
+    rig.set().ambient_occlusion = Some(Default::default());
+    assert!(differing(&open, &rig.draw(), 3) > 20);
+}
+
+#[test]
 fn ambient_occlusion_leaves_the_sun_alone_and_no_halo_around_what_floats() {
     let mut rig = corner(plain());
     rig.add(Mesh::cube(0.1), Material::colored(Vec3::X), [0.0, 0.1, -0.5]);
