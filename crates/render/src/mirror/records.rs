@@ -52,6 +52,11 @@ impl Record {
         Aabb { min: self.center - self.extent, max: self.center + self.extent }
     }
 
+    /// The metres by which a user's shader may move its vertices out of its bounds.
+    pub fn margin(&self) -> f32 {
+        (self.traits >> MARGIN_SHIFT) as f32 * MARGIN_STEP
+    }
+
     /// The table of material values has a row for each kind.
     pub fn kind(&self) -> u32 {
         self.factors

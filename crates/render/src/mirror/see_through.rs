@@ -86,7 +86,8 @@ impl Mirror {
                 let material = scene.material(self.kinds[self.records.get(record as usize).kind()].material());
                 // A ray heads into the glass, so it ends less than its whole length to the side.
                 let reach = material.volume.as_ref().map_or(0.0, |volume| volume.thickness.max(0.0)) / 2.0;
-                let (bounds, reach) = (bounds.transformed(&place), reach * axis_lengths(&place).max_element());
+                let margin = self.records.get(record as usize).margin();
+                let (bounds, reach) = (bounds.transformed(&place), reach * axis_lengths(&place).max_element() + margin);
                 group.bounds = group.bounds.with_point(bounds.min - reach).with_point(bounds.max + reach);
                 let blur_share = (2.0 * material.ior - 2.0).abs().min(1.0);
                 group.blur = group.blur.max(material.roughness.min(1.0) * blur_share);

@@ -4,7 +4,8 @@ use glam::{Quat, Vec3, Vec4};
 use steadyframe_gpu::Picture;
 use steadyframe_render::{AntiAliasing, AttachmentUse, Glass, Settings};
 use steadyframe_scene::{
-    AlphaMode, Asset, ColorSpace, Drawable, Entity, Material, Mesh, MeshData, Transform, Transmission, Volume,
+    AlphaMode, Asset, ColorSpace, Drawable, Entity, Material, MaterialShader, Mesh, MeshData, Shader, Transform,
+    Transmission, Volume,
 };
 
 use crate::rig::{Rig, assert_near, card, count, differing, head, linear, plain, save, unlit};
@@ -159,6 +160,17 @@ fn the_copy_is_right_in_both_eyes_when_foveated_scaled_jittered_or_turned_late()
         let (wrong, path) = (differing(&bare, &glazed, 75), save("glazed", &glazed));
         assert!(wrong <= if foveation { 300 } else { 0 }, "{wrong} pixels of {path} with {anti_aliasing:?}");
     }
+}
+
+#[test]
+fn glass_that_a_users_shader_moves_shows_what_is_behind_its_new_place() {
+    let mut rig = dark(64, Glass::Refracted);
+    edge(&mut rig);
+    let window = rig.card([0.5, 0.5], thick(Vec3::ONE, 0.01), [-1.0, 0.0, -2.0]);
+    let push = "fn vertex(in: Vertex) -> Vertex { var out = in; out.position.x += 2.0; return out; }";
+    rig.scene.set_shader(window, MaterialShader::new(Shader::new("push.wgsl", push)).with_margin(2.0)).unwrap();
+    let pixel = rig.draw().pixel(48, 32);
+    assert!(pixel[1] > 200, "{pixel:?}");
 }
 
 /// A white square, and a red one behind it that is drawn later.
