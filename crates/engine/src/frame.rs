@@ -111,13 +111,16 @@ impl App {
                 return Ok(());
             }
             renderer.upload(LOADING_STEP, permit)?;
-            host.keep_alive(permit)?;
+            if host.keep_alive(permit)?.exiting {
+                return Ok(());
+            }
             std::thread::sleep(LOADING_PAUSE);
         }
         renderer.load_all(&self.scene, permit)?;
         let Some(target) = stand_in else { return Ok(()) };
         // With fewer pixels, the picture may be scaled in a pass of its own.
         for pixels in [self.pacer.min_pixels, 1.0] {
+            host.keep_alive(permit)?;
             let encoded = renderer.encode(&self.scene, &FrameTime::default(), &target, &views, pixels)?;
             renderer.submit(encoded, &views, permit)?;
         }

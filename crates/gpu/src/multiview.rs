@@ -70,6 +70,7 @@ pub(crate) fn works(gpu: &Gpu, permit: &Permit) -> bool {
     });
     pass.set_pipeline(&pipeline);
     pass.set_viewport(0.0, 0.0, 1.0, 1.0, 0.0, 1.0);
+    pass.set_scissor_rect(0, 0, 1, 1);
     pass.draw(0..3, 0..1);
     drop(pass);
     let copy = readback::Copy::encode(device, &mut encoder, eyes.texture(), SIZE);

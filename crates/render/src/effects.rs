@@ -100,7 +100,8 @@ pub(crate) fn uniform(settings: &Settings, route: &Route) -> EffectsUniform {
         floor_height: floor.height,
         floor_opacity: floor.opacity,
         bloom_intensity: bloom.intensity.max(0.0),
-        bloom_threshold: bloom.threshold.max(1.0),
+        // Above this, the brightest light overflows the half floats.
+        bloom_threshold: if bloom.threshold > 1.0 { bloom.threshold.min(250.0) } else { 1.0 },
         occlusion_radius: length(occlusion.radius),
         occlusion_size: UVec2::from(passes::occlusion_size(route.regions.picture)).as_vec2(),
         occlusion_strength: occlusion.strength.max(0.0),

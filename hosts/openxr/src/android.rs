@@ -13,7 +13,11 @@ pub fn platform(config: &Config) -> Result<openxr::AndroidPlatformInfo, HostErro
     let missing =
         || HostError::Unavailable("set Config::activity to the AndroidApp that android_main was given".into());
     let app = config.activity.as_ref().ok_or_else(missing)?;
-    request_permissions(app, config).unwrap_or_else(|error| tracing::warn!("no permission was asked for: {error}"));
+    // A request pauses the activity, so a recovery does not repeat it.
+    static ASKED: std::sync::Once = std::sync::Once::new();
+    ASKED.call_once(|| {
+        request_permissions(app, config).unwrap_or_else(|error| tracing::warn!("no permission was asked for: {error}"));
+    });
     #[allow(unsafe_code)]
     // SAFETY: both pointers are valid while an `AndroidApp` lives, and `Headset` keeps one longer than its instance.
     Ok(unsafe { openxr::AndroidPlatformInfo::new(app.vm_as_ptr(), app.activity_as_ptr()) })
@@ -46,18 +50,19 @@ pub fn drain_activity_events(app: &AndroidApp) -> bool {
     (0..BURST).any(|_| poll(app) == Some(Notice::ActivityDestroyed))
 }
 
-/// Asks for the permissions that the manifest lists and the wearer has to grant. Android skips those that are granted or
-/// that it does not know. A session sees the answer only if it starts after it.
+/// Asks for the permissions that the wearer still has to grant. A session sees the answer only if it starts after it.
 fn request_permissions(app: &AndroidApp, config: &Config) -> jni::errors::Result<()> {
     use jni::objects::{JObject, JObjectArray, JString};
     use jni::{JavaVM, jni_sig, jni_str};
 
-    const EYES: [&str; 3] = [
-        "com.oculus.permission.EYE_TRACKING",
-        "com.picovr.permission.EYE_TRACKING",
-        "android.permission.EYE_TRACKING_FINE",
+    const GRANTED: i32 = 0;
+    /// Each after the feature of the systems that know it.
+    const PERMISSIONS: [[&str; 2]; 4] = [
+        ["android.software.xr.api.openxr", "android.permission.HAND_TRACKING"],
+        ["android.software.xr.api.openxr", "android.permission.EYE_TRACKING_FINE"],
+        ["oculus.software.eye_tracking", "com.oculus.permission.EYE_TRACKING"],
+        ["android.hardware.vr.headtracking", "com.picovr.permission.EYE_TRACKING"],
     ];
-    let wanted = ["android.permission.HAND_TRACKING"].iter().chain(EYES.iter().filter(|_| config.eye_tracking));
     #[allow(unsafe_code)]
     // SAFETY: the machine is valid while an `AndroidApp` lives.
     let machine = unsafe { JavaVM::from_raw(app.vm_as_ptr().cast()) };
@@ -66,9 +71,25 @@ fn request_permissions(app: &AndroidApp, config: &Config) -> jni::errors::Result
         #[allow(unsafe_code)]
         // SAFETY: it is a global reference, which the `AndroidApp` keeps.
         let activity = unsafe { env.as_cast_raw::<JObject>(&raw) }?;
-        let names = JObjectArray::<JString>::new(env, wanted.clone().count(), JString::null())?;
-        for (index, name) in wanted.clone().enumerate() {
-            let name = env.new_string(name)?;
+        let signature = jni_sig!("()Landroid/content/pm/PackageManager;");
+        let packages = env.call_method(&*activity, jni_str!("getPackageManager"), signature, &[])?.l()?;
+        let mut missing = Vec::new();
+        for [feature, name] in PERMISSIONS.into_iter().filter(|[_, name]| config.eye_tracking || !name.contains("EYE"))
+        {
+            let (feature, name) = (env.new_string(feature)?, env.new_string(name)?);
+            let signature = jni_sig!("(Ljava/lang/String;)Z");
+            let is_known =
+                env.call_method(&packages, jni_str!("hasSystemFeature"), signature, &[(&feature).into()])?.z()?;
+            let signature = jni_sig!("(Ljava/lang/String;)I");
+            let state =
+                env.call_method(&*activity, jni_str!("checkSelfPermission"), signature, &[(&name).into()])?.i()?;
+            missing.extend((is_known && state != GRANTED).then_some(name));
+        }
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let names = JObjectArray::<JString>::new(env, missing.len(), JString::null())?;
+        for (index, name) in missing.into_iter().enumerate() {
             names.set_element(env, index, name)?;
         }
         let signature = jni_sig!("([Ljava/lang/String;I)V");

@@ -175,7 +175,11 @@ impl<L: Layer> Host for LayerHost<L> {
         self.read_pinches();
         let [predicted, deadline, input] =
             [timing.presentation, timing.deadline, timing.input].map(|time| self.timeline.instant(time));
-        Ok(Take::Frame(Offer { deadline: Some(deadline), input_time: Some(input), ..Offer::at(predicted) }))
+        Ok(Take::Frame(Offer {
+            deadline: Some(deadline - self.layer.present_time()),
+            input_time: Some(input),
+            ..Offer::at(predicted)
+        }))
     }
 
     fn target_pending_until(&mut self) -> Option<Instant> {

@@ -57,6 +57,11 @@ pub trait Layer: Tracking {
         permit: &Permit,
     ) -> Result<(), HostError>;
 
+    /// The GPU time of a [`present`](Self::present), which the renderer's own times leave out.
+    fn present_time(&self) -> Span {
+        Span::ZERO
+    }
+
     /// The loop's gate, for a device that checks which gate a permit is from.
     fn attach(&mut self, _gate: &Gate) {}
 

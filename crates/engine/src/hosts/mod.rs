@@ -66,8 +66,9 @@ pub trait GpuHost: Host<Target = Target> {
     fn exchange(&mut self, _app: &mut App) {}
 
     /// Keeps the system from ending the app while the scene loads. It is called many times a second, before the first frame.
-    fn keep_alive(&mut self, _permit: &Permit) -> Result<(), HostError> {
-        Ok(())
+    /// If the host is exiting, the load ends.
+    fn keep_alive(&mut self, _permit: &Permit) -> Result<steadyframe_core::Status, HostError> {
+        Ok(steadyframe_core::Status::ACTIVE)
     }
 
     /// The clock that times a recovery once this host is lost. A host on a virtual clock gives that.

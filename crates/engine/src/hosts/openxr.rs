@@ -33,8 +33,8 @@ impl GpuHost for OpenXrHost {
 
     /// The status reads the activity's events.
     #[cfg(target_os = "android")]
-    fn keep_alive(&mut self, _: &Permit) -> Result<(), HostError> {
-        steadyframe_core::Host::status(self).map(drop)
+    fn keep_alive(&mut self, _: &Permit) -> Result<steadyframe_core::Status, HostError> {
+        steadyframe_core::Host::status(self)
     }
 
     fn runtime(&self) -> Option<String> {

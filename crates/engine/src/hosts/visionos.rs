@@ -1,6 +1,6 @@
 //! The app on Vision Pro. Type-checked only.
 
-use steadyframe_core::{HostError, Permit, Stats};
+use steadyframe_core::{Host, HostError, Permit, Stats, Status};
 use steadyframe_gpu::{Gpu, Target};
 use steadyframe_scene::Environment;
 use steadyframe_visionos::{Config, Space, VisionOsHost};
@@ -30,8 +30,9 @@ impl GpuHost for VisionOsHost {
         })
     }
 
-    fn keep_alive(&mut self, permit: &Permit) -> Result<(), HostError> {
-        self.present_blank(permit)
+    fn keep_alive(&mut self, permit: &Permit) -> Result<Status, HostError> {
+        self.present_blank(permit)?;
+        self.status()
     }
 
     fn room_light(&mut self) -> Option<Environment> {

@@ -9,7 +9,7 @@ use objc2_compositor_services::{
     cp_frame_timing, cp_layer_renderer_get_device, cp_layer_renderer_get_state, cp_layer_renderer_query_next_frame,
     cp_layer_renderer_set_minimum_frame_repeat_count, cp_layer_renderer_state, cp_time, cp_view, cp_view_texture_map,
 };
-use objc2_metal::{MTLCommandBuffer, MTLCommandQueue, MTLDevice, MTLTexture};
+use objc2_metal::{MTLCommandBuffer, MTLCommandBufferStatus, MTLCommandQueue, MTLDevice, MTLTexture};
 use steadyframe_core::{Gate, HostError, Permit, Span};
 
 use super::canvas::{Canvas, Destination};
@@ -23,6 +23,9 @@ unsafe extern "C" {
     safe fn mach_absolute_time() -> u64;
 }
 
+/// A present's time counts for no more. Metal may start its buffer while the frame before it still runs.
+const LONGEST_PRESENT: Span = Span::from_millis(2);
+
 /// The [`Layer`] of a real [`Space`]. Only its host can make a frame's calls on it.
 pub struct Compositor<G> {
     pub(super) space: Space,
@@ -30,6 +33,9 @@ pub struct Compositor<G> {
     pub(super) readback: Option<Readback>,
     config: Config,
     canvas: Option<Canvas>,
+    /// The present that is being timed, and the mean of the last few.
+    timed: Option<Retained<ProtocolObject<dyn MTLCommandBuffer>>>,
+    present_time: Span,
     frame: cp_frame_t,
     drawables: Vec<cp_drawable_t>,
     _observers: Observers,
@@ -54,7 +60,9 @@ impl<G: Graphics> LayerHost<Compositor<G>> {
         }
         app.schedule_with(move || metal::wait_until_scheduled(&queue));
         let (space, frame, drawables) = (space.clone(), null_mut(), Vec::new());
-        let layer = Compositor { space, graphics, readback: None, config, canvas: None, frame, drawables, _observers };
+        let (readback, canvas, timed, present_time) = (None, None, None, LONGEST_PRESENT / 2);
+        let layer =
+            Compositor { space, graphics, readback, config, canvas, timed, present_time, frame, drawables, _observers };
         Ok(Self::on(layer, app, config))
     }
 
@@ -236,9 +244,19 @@ impl<G: Graphics> Layer for Compositor<G> {
                 cp_drawable::encode_present(drawable, &commands);
             }
             commands.commit();
-            Some(())
+            Some(commands)
         });
-        committed.ok_or_else(|| HostError::Failed("Metal gave no command buffer or encoder".into()))
+        let commands = committed.ok_or_else(|| HostError::Failed("Metal gave no command buffer or encoder".into()))?;
+        if let Some(done) = self.timed.take_if(|timed| timed.status() >= MTLCommandBufferStatus::Completed) {
+            let time = Span::from_secs_f64(done.GPUEndTime() - done.GPUStartTime()).clamp(Span::ZERO, LONGEST_PRESENT);
+            self.present_time += (time - self.present_time) / 8;
+        }
+        self.timed = self.timed.take().or(pixels.map(|_| commands));
+        Ok(())
+    }
+
+    fn present_time(&self) -> Span {
+        self.present_time
     }
 
     fn attach(&mut self, gate: &Gate) {
