@@ -33,6 +33,7 @@ enum Catching {
 }
 
 thread_local! {
+    #[cfg_attr(target_os = "android", allow(clippy::missing_const_for_thread_local, reason = "it is const already"))]
     static CATCHING: Cell<Catching> = const { Cell::new(Catching::No) };
 }
 
