@@ -2,6 +2,7 @@
 
 #[cfg(not(target_os = "visionos"))]
 mod apk;
+#[cfg(not(target_os = "visionos"))]
 mod bench;
 mod check;
 mod failure;
@@ -53,6 +54,7 @@ enum Command {
     /// Say why a trace or a PresentMon capture judders, or compare two
     Report(report::Args),
     /// Render both eyes unpaced, and print what a frame costs
+    #[cfg(not(target_os = "visionos"))]
     Bench(bench::Args),
     /// Run the tour, and print a check of the headset's timing to paste into a bug report
     Check(view::Args),
@@ -75,6 +77,7 @@ fn run(command: Command, output: &Output) -> Result<ExitCode, Failure> {
         Command::Sim(args) => sim::run(&args, output),
         Command::Replay(args) => replay::run(&args, output),
         Command::Report(args) => report::run(&args, output),
+        #[cfg(not(target_os = "visionos"))]
         Command::Bench(args) => bench::run(args, output),
         #[cfg(not(target_os = "visionos"))]
         Command::Apk(args) => apk::run(&args, output),
