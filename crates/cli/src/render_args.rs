@@ -7,9 +7,9 @@ use clap::ValueEnum;
 use image::ImageEncoder;
 use image::codecs::png::PngEncoder;
 use serde::ser::{Serialize, Serializer};
-use steadyframe_core::{PassTimes, Permit, Span};
-use steadyframe_gpu::{GpuError, Picture};
-use steadyframe_render::{AntiAliasing, Draws, Glass, Occlusion, RenderError, Renderer, Settings, Sky};
+use steadyframe_core::{PassTimes, Span};
+use steadyframe_gpu::Picture;
+use steadyframe_render::{AntiAliasing, Draws, Glass, Occlusion, Renderer, Settings, Sky};
 use steadyframe_scene::limits::MAX_TEXTURE_SIDE;
 use steadyframe_scene::{Environment, EnvironmentLight, Scene};
 use steadyframe_trace::{OutputFile, OutputKind};
@@ -167,10 +167,6 @@ impl RenderArgs {
         base
     }
 
-    pub fn settings(&self) -> Settings {
-        self.over(Settings::default())
-    }
-
     /// The files that these flags name, for the command to add its own to.
     pub fn files(&self) -> Files<'_> {
         Files::default().reads(&self.env).writes(OutputKind::Png, &self.screenshot)
@@ -181,11 +177,6 @@ impl RenderArgs {
             scene.environment = EnvironmentLight::new(Environment::load(path)?);
         }
         Ok(())
-    }
-
-    pub fn save_screenshot(&self, renderer: &mut Renderer, scene: &Scene, permit: &Permit) -> Result<(), Failure> {
-        let Some(path) = &self.screenshot else { return Ok(()) };
-        Ok(save_picture(&renderer.screenshot(scene, permit).map_err(render_failure)?, path)?)
     }
 }
 
@@ -210,14 +201,6 @@ pub fn save_picture(picture: &Picture, path: &Path) -> anyhow::Result<()> {
         image::ExtendedColorType::Rgba8,
     )?;
     Ok(OutputFile::write(path, OutputKind::Png, |out| out.write_all(&png))?)
-}
-
-/// For `map_err`: what is too large is the user's input, and the rest is the GPU's fault.
-pub fn render_failure(error: impl Into<RenderError>) -> Failure {
-    match error.into() {
-        error @ (RenderError::TooLarge { .. } | RenderError::Gpu(GpuError::TargetSize { .. })) => error.into(),
-        error => Failure::host(error),
-    }
 }
 
 fn parse_size(text: &str) -> Result<[u32; 2], String> {

@@ -20,7 +20,7 @@ use self::scenes::{Named, Stage};
 use crate::failure::Failure;
 use crate::model_args::{ModelArgs, model_name};
 use crate::output::Output;
-use crate::render_args::{PassMeans, RenderArgs, Switch, place_ground, render_failure, save_picture};
+use crate::render_args::{PassMeans, RenderArgs, Switch, place_ground, save_picture};
 
 /// An eye of a current headset.
 const SIZE: [u32; 2] = [2048, 1984];
@@ -135,7 +135,7 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
             {
                 stage.look_through(camera, aspect);
             }
-            (stage, args.render.settings())
+            (stage, args.render.over(Default::default()))
         }
     };
     args.render.apply_environment(&mut stage.scene)?;
@@ -162,10 +162,13 @@ pub fn run(args: Args, output: &Output) -> Result<(), Failure> {
         return Err(anyhow::anyhow!("cannot draw {}: {error}", model_name(args.model.as_deref())).into());
     }
     let summary = Summary { splats: splats::Summary::of(&splat_pass, &stage, &settings), ..summary };
-    match args.render.screenshot.as_ref().filter(|_| args.pixels == 1.0) {
-        // Drawing it again would give TAA one more frame, in which nothing moves.
-        Some(path) => save_picture(&target.read(&gpu, &permit).map_err(render_failure)?, path)?,
-        None => args.render.save_screenshot(&mut renderer, &stage.scene, &permit)?,
+    if let Some(path) = &args.render.screenshot {
+        // Drawing a full frame again would give TAA one more, in which nothing moves.
+        let picture = match args.pixels == 1.0 {
+            true => target.read(&gpu, &permit).map_err(render_failure)?,
+            false => renderer.screenshot(&stage.scene, &permit).map_err(render_failure)?,
+        };
+        save_picture(&picture, path)?;
     }
     output.summary(&summary, &summary)
 }
@@ -270,5 +273,13 @@ impl fmt::Display for Summary {
             writeln!(formatter, "{name:<20}{millis:>7.2} ms")?;
         }
         self.passes.fmt(formatter)
+    }
+}
+
+/// For `map_err`: what is too large is the user's input, and the rest is the GPU's fault.
+fn render_failure(error: impl Into<RenderError>) -> Failure {
+    match error.into() {
+        error @ (RenderError::TooLarge { .. } | RenderError::Gpu(GpuError::TargetSize { .. })) => error.into(),
+        error => Failure::host(error),
     }
 }

@@ -63,7 +63,8 @@ fn a_tiled_frame_stores_only_its_picture_and_the_compositors_depth() {
         let summary = bench(&format!("--frames 2 --aa off --occlusion off {flags}")).json();
         (summary["attachment_mb"].as_f64().unwrap() * 1e6 / (2.0 * 160.0 * 150.0)).round()
     };
-    assert_eq!(["--tiled on", "--tiled on --depth on", "--tiled off"].map(bytes_per_pixel), [4.0, 8.0, 8.0]);
+    // Other GPUs store depth too, and load colour in place of a clear.
+    assert_eq!(["--tiled on", "--tiled on --depth on", "--tiled off"].map(bytes_per_pixel), [4.0, 8.0, 12.0]);
 }
 
 #[test]
