@@ -228,7 +228,10 @@ fn a_service_that_is_frozen_from_the_start_is_logged_and_auto_falls_back() {
 fn an_uneven_update_misses_five_times_fewer_frames_with_the_pacer() {
     let missed = |switches: &str| {
         let monado = Monado::start_real_time();
-        let args = format!("--size 48x48 --aa off --seconds 8 --cpu-load 8{switches}");
+        // On a slow machine, the dartboard's triangles would make the software GPU the load.
+        std::fs::write(monado.folder().join("dart.glb"), include_bytes!("../../../../examples/darts/assets/dart.glb"))
+            .unwrap();
+        let args = format!("dart.glb --size 48x48 --aa off --sky off --seconds 8 --cpu-load 8{switches}");
         let viewer = Viewer::start(&monado, crate::monado::real_time(&monado.command(PROGRAM)), "run", &args);
         viewer.client.expect_exit(0);
         monado.missed()
