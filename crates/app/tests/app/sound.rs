@@ -132,3 +132,14 @@ fn a_stereo_file_keeps_its_sides_and_a_bad_one_is_named() {
     }
     assert!(Sound::from_samples("hum", 0, [0.0]).is_err() && Sound::from_samples("hum", 8_000, [f32::NAN]).is_err());
 }
+
+#[test]
+fn a_sound_on_an_entity_that_is_despawned_at_once_comes_from_its_place() {
+    let mut test = recording(90.0);
+    let bomb = test.app().scene.spawn((Transform::from_xyz(-3.0, 0.0, 0.0),));
+    test.frames(1).unwrap();
+    test.app().play_sound(&constant(48_000, 10)).on(bomb);
+    test.app().scene.despawn(bomb).unwrap();
+    test.frames(1).unwrap();
+    assert_eq!(test.app().sounds_played()[0].position, Some(Vec3::new(-3.0, 0.0, 0.0)));
+}

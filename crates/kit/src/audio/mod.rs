@@ -19,6 +19,7 @@ pub use self::mixer::SAMPLE_RATE;
 use self::mixer::{Detached, Mixer, Times, length_of};
 use self::output::Output;
 pub use self::sound::{Sound, SoundError};
+use self::voice::Playing;
 pub use self::voice::{Voice, VoiceId};
 
 /// Sound, on [`App`]. A sound starts when its frame is shown, is heard from the head, and pauses with game time.
@@ -32,10 +33,10 @@ pub use self::voice::{Voice, VoiceId};
 /// ```
 pub trait Audio {
     /// Plays a sound from this frame on, or from the next if it is called between frames.
-    fn play_sound(&mut self, sound: &Sound) -> &mut Voice;
+    fn play_sound(&mut self, sound: &Sound) -> Voice<'_>;
 
     /// A voice, for as long as it plays.
-    fn voice(&mut self, id: VoiceId) -> Option<&mut Voice>;
+    fn voice(&mut self, id: VoiceId) -> Option<Voice<'_>>;
 
     /// Sets a factor on the amplitude of all sounds. It starts as 1.
     fn set_volume(&mut self, volume: f32);
@@ -72,14 +73,17 @@ pub struct PlayedSound {
 }
 
 impl Audio for App {
-    fn play_sound(&mut self, sound: &Sound) -> &mut Voice {
+    fn play_sound(&mut self, sound: &Sound) -> Voice<'_> {
         let state = state(self);
         state.voice_count += 1;
-        state.voices.push_mut(Voice::new(VoiceId(state.voice_count), sound.clone()))
+        let id = VoiceId(state.voice_count);
+        state.voices.push(Playing::new(id, sound.clone()));
+        self.voice(id).expect("it has just been added")
     }
 
-    fn voice(&mut self, id: VoiceId) -> Option<&mut Voice> {
-        self.resources.get_mut::<State>()?.voices.iter_mut().find(|voice| voice.id() == id)
+    fn voice(&mut self, id: VoiceId) -> Option<Voice<'_>> {
+        let playing = self.resources.get_mut::<State>()?.voices.iter_mut().rfind(|voice| voice.id == id)?;
+        Some(Voice { playing, scene: &self.scene })
     }
 
     fn set_volume(&mut self, volume: f32) {
@@ -110,7 +114,7 @@ impl Audio for App {
 
 #[derive(Default)]
 struct State {
-    voices: Vec<Voice>,
+    voices: Vec<Playing>,
     voice_count: u64,
     volume: f32,
     played: Vec<PlayedSound>,

@@ -22,8 +22,14 @@ const PITCHES: (f32, f32) = (1.0 / 64.0, 16.0);
 pub struct VoiceId(pub(super) u64);
 
 /// One playing of a sound. It has no place until it is given one, which suits music. Changes count from this frame.
-pub struct Voice {
-    id: VoiceId,
+pub struct Voice<'a> {
+    pub(super) playing: &'a mut Playing,
+    pub(super) scene: &'a Scene,
+}
+
+/// What is kept of a [`Voice`] between frames.
+pub(super) struct Playing {
+    pub(super) id: VoiceId,
     pub(super) sound: Sound,
     entity: Option<Entity>,
     pub(super) position: Option<Vec3>,
@@ -38,55 +44,59 @@ pub struct Voice {
     handles: Option<(SpatialTrackHandle, StaticSoundHandle)>,
 }
 
-impl Voice {
+impl Voice<'_> {
     /// Makes it come from an entity, and follow that. If the entity is despawned, a loop stops and any other sound plays
     /// to its end.
     pub fn on(&mut self, entity: Entity) -> &mut Self {
-        self.entity = Some(entity);
+        // Read now too, since the entity may be despawned in this frame.
+        self.playing.position = self.scene.world_transform(entity).map(|place| place.translation.into());
+        self.playing.entity = Some(entity);
         self
     }
 
     /// Makes it come from a point of the world.
     pub fn at(&mut self, position: Vec3) -> &mut Self {
-        (self.entity, self.position) = (None, Some(position));
+        (self.playing.entity, self.playing.position) = (None, Some(position));
         self
     }
 
     /// A factor on its amplitude. The default is 1.
     pub fn volume(&mut self, volume: f32) -> &mut Self {
-        self.volume = if volume.is_finite() { volume.max(0.0) } else { 0.0 };
+        self.playing.volume = if volume.is_finite() { volume.max(0.0) } else { 0.0 };
         self
     }
 
     /// A factor on its speed, from 1/64 to 16: 2 is an octave higher.
     pub fn pitch(&mut self, pitch: f32) -> &mut Self {
-        self.pitch = if pitch.is_nan() { 1.0 } else { pitch.clamp(PITCHES.0, PITCHES.1) };
+        self.playing.pitch = if pitch.is_nan() { 1.0 } else { pitch.clamp(PITCHES.0, PITCHES.1) };
         self
     }
 
     /// The metres within which it has its full volume. Beyond them, twice the distance halves it. The default is 1.
     pub fn near(&mut self, metres: f32) -> &mut Self {
-        self.near = metres.max(f32::MIN_POSITIVE);
+        self.playing.near = metres.max(f32::MIN_POSITIVE);
         self
     }
 
     /// Makes it repeat until it is stopped.
     pub fn looping(&mut self) -> &mut Self {
-        self.is_looping = true;
-        self.handles.iter_mut().for_each(|(_, sound)| sound.set_loop_region(..));
+        self.playing.is_looping = true;
+        self.playing.handles.iter_mut().for_each(|(_, sound)| sound.set_loop_region(..));
         self
     }
 
     /// Ends it, with a fade of 10 ms.
     pub fn stop(&mut self) {
-        self.is_stopped = true;
+        self.playing.is_stopped = true;
     }
 
     /// Its name, to change or stop it in a later frame.
     pub fn id(&self) -> VoiceId {
-        self.id
+        self.playing.id
     }
+}
 
+impl Playing {
     pub(super) fn new(id: VoiceId, sound: Sound) -> Self {
         let (entity, position, played, handles) = Default::default();
         let (volume, pitch, near) = (1.0, 1.0, DEFAULT_NEAR);
