@@ -121,7 +121,7 @@ fn pacer(ui: &mut Ui, app: &mut App) {
     choice(ui, "Wait", &mut pacer.wait, waits);
     choice(ui, "Prefer", &mut pacer.prefer, [(Prefer::Smoothness, "smoothness"), (Prefer::Latency, "latency")]);
     choice(ui, "Clock", &mut app.pose_clock, [(PoseClock::Presentation, "presentation"), (PoseClock::Wall, "wall")]);
-    slider(ui, &mut pacer.min_pixels, 0.05..=1.0, "lowest resolution");
+    slider(ui, &mut pacer.min_pixels, 0.05..=1.0, "min. resolution");
     let mut cap = pacer.max_fps.unwrap_or(0.0);
     slider(ui, &mut cap, 0.0..=240.0, "most fps (0: any)");
     pacer.max_fps = (cap >= 1.0).then_some(cap);
