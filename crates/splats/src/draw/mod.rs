@@ -181,6 +181,7 @@ impl State {
         let (what, [bytes, limit]) =
             (format!("sorting {} splats", self.splats), [self.slots, buffers.capacity.into()].map(|slots| 16 * slots));
         let error = stored.err().or((bytes > limit).then_some(RenderError::TooLarge { what, bytes, limit }));
+        self.error.take_if(|_| error.is_none());
         if let Some(error) = error.filter(|_| self.error.is_none()) {
             tracing::error!("some splats are left out: {error}");
             self.error = Some(error.to_string());

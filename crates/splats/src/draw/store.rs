@@ -75,7 +75,10 @@ impl Store {
     pub fn reserve(&mut self, device: &wgpu::Device, wanted: &[Asset<Packed>]) -> Result<(), RenderError> {
         let bytes = |packed: &Asset<Packed>| size_of_val(&packed.words[..]) as u64;
         let new: Vec<_> = wanted.iter().filter(|packed| self.resident(packed.id()).is_none()).collect();
-        let (added, limit) = (new.iter().copied().map(bytes).sum::<u64>(), largest_binding(device));
+        let (live, limit) = (self.progress().total, largest_binding(device));
+        // One that cannot fit asks for no room, or every call would make the largest buffer and move all into it.
+        let add_if_it_fits = |sum: u64, length: u64| if live + sum + length <= limit { sum + length } else { sum };
+        let added = new.iter().copied().map(bytes).fold(0, add_if_it_fits);
         // A move must have been submitted before its destination can be the source of another.
         if (self.end() + added > self.buffer.size() || self.is_wasteful()) && self.moves.is_empty() {
             self.residents.retain(|resident| resident.source.is_alive());
