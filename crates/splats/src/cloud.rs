@@ -28,8 +28,7 @@ impl Splats {
     pub fn load(file: impl Into<AssetFile>) -> Result<Self, SplatError> {
         let file = file.into();
         let sets = SplatData::load(&file)?;
-        let has_nan = |splat: &&crate::Splat| !(splat.position + splat.scale + splat.color + splat.opacity).is_finite();
-        let damaged = sets.iter().flat_map(|set| &set.splats).filter(has_nan).count();
+        let damaged: usize = sets.iter().map(count_not_finite).sum();
         if damaged > 0 {
             tracing::warn!(
                 "{}: {damaged} splats have numbers that are not finite, and are left out",
@@ -84,6 +83,17 @@ impl Splats {
     }
 }
 
+/// How many of its splats have a NaN or an infinity.
+fn count_not_finite(data: &SplatData) -> usize {
+    let is_finite = |index: usize| {
+        let splat = &data.splats[index];
+        (splat.position + splat.scale + splat.color + splat.opacity).is_finite()
+            && splat.rotation.is_finite()
+            && data.harmonics_of(index).as_flattened().iter().all(|value| value.is_finite())
+    };
+    (0..data.splats.len()).filter(|&index| !is_finite(index)).count()
+}
+
 impl FromIterator<SplatData> for Splats {
     fn from_iter<I: IntoIterator<Item = SplatData>>(sets: I) -> Self {
         let parts = sets.into_iter().flat_map(|data| {
@@ -91,5 +101,21 @@ impl FromIterator<SplatData> for Splats {
             data.placements.into_iter().map(move |placement| Part { packed: packed.clone(), placement })
         });
         Self { parts: parts.collect() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Splat;
+
+    #[test]
+    fn a_nan_in_a_rotation_or_a_harmonic_is_counted_and_left_out() {
+        let mut data = SplatData::from(vec![Splat::round(Vec3::ZERO, 0.1, Vec3::ONE, 1.0); 3]);
+        (data.degree, data.harmonics) = (1, vec![[half::f16::ZERO; 3]; 9]);
+        data.splats[0].rotation = glam::Quat::NAN;
+        data.harmonics[4][1] = half::f16::NAN;
+        assert_eq!(count_not_finite(&data), 2);
+        assert_eq!(Splats::new(data).count(), 1);
     }
 }
