@@ -78,6 +78,15 @@ impl Deformer {
                 "it is damaged: it has too many targets, or moves a vertex that the model lacks".into(),
             ));
         }
+        let is_drivable = |(skinned, corrections): (&Skinned, &Vec<Correction>)| {
+            corrections.iter().all(|Correction { joint, range, coefficients, .. }| {
+                let mut numbers = range.low.iter().chain(&range.high).chain(coefficients);
+                *joint < skinned.skeleton.joint_count() && numbers.all(|number| number.is_finite())
+            })
+        };
+        if !skins.iter().zip(&corrections).all(is_drivable) {
+            return Err(refuse("it is damaged: it has a number out of range, or a joint that the model lacks".into()));
+        }
         Self::assemble(&skins, &surfaces, corrections).map_err(|error| refuse(error.to_string()))
     }
 

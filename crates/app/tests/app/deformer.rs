@@ -194,12 +194,16 @@ fn a_saved_deformer_loads_for_its_own_model_and_any_other_file_is_refused_by_nam
     let (other, text) = (arm(0.16), String::from_utf8(bytes.clone()).unwrap());
     let newer = text.replace("\"version\":1", "\"version\":2");
     let stray_vertex = text.replacen("\"offsets\":[[", "\"offsets\":[[9999", 1);
+    let stray_joint = text.replacen("\"joint\":", "\"joint\":99", 1);
+    let infinite = text.replacen("\"high\":[", &format!("\"high\":[{}", "9".repeat(40)), 1);
     for (bytes, model, cause) in [
         (&bytes[..], &other, "another model"),
         (&bytes[..bytes.len() / 2], &model, "damaged"),
         (b"glTF", &model, "another kind of file"),
         (newer.as_bytes(), &model, "this release reads"),
         (stray_vertex.as_bytes(), &model, "a vertex that the model lacks"),
+        (stray_joint.as_bytes(), &model, "a joint that the model lacks"),
+        (infinite.as_bytes(), &model, "out of range"),
     ] {
         let message = load(bytes, model).unwrap_err().to_string();
         assert!(message.contains("arm.deformer") && message.contains(cause), "{message}");
