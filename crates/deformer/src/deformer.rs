@@ -16,6 +16,8 @@ const FORMAT: &str = "steadyframe-deformer";
 const VERSION: u32 = 1;
 /// Over twice what the most targets take when each moves 40,000 vertices.
 const MAX_FILE_BYTES: u64 = 1 << 30;
+/// A skin's vertices times its targets. They then take 2.3 GB of GPU memory.
+const MAX_OFFSETS: usize = 64_000_000;
 
 /// The corrections for one [`Model`], and its meshes with them as morph targets. Clones share them.
 #[derive(Clone)]
@@ -65,7 +67,12 @@ impl Deformer {
         let skins = skinned_under(&scene, root);
         let surfaces: Vec<_> = skins.iter().map(|skinned| Surface::weld(&skinned.parts)).collect();
         let (fingerprints, corrections): (Vec<_>, Vec<_>) = stored.skins.into_iter().unzip();
-        if !surfaces.iter().map(Surface::fingerprint).eq(fingerprints) {
+        if !surfaces
+            .iter()
+            .zip(&skins)
+            .map(|(surface, skinned)| surface.fingerprint(&skinned.skeleton))
+            .eq(fingerprints)
+        {
             return Err(refuse("it was baked for another model, or the model has changed since. Bake it again".into()));
         }
         let is_sound = |(surface, corrections): (&Surface, &Vec<Correction>)| {
@@ -119,12 +126,16 @@ impl Deformer {
     ) -> Result<Self, DeformerError> {
         let assemble = |((skinned, surface), corrections): ((&Skinned, &Surface), Vec<Correction>)| {
             let plain = skinned.parts.iter().map(|part| &part.mesh);
+            let vertices: usize = plain.clone().map(|mesh| mesh.positions.len()).sum();
+            if vertices.saturating_mul(corrections.len()) > MAX_OFFSETS {
+                return Err(DeformerError::TooManyTargets { found: corrections.len(), most: MAX_OFFSETS / vertices });
+            }
             let first_target = plain.clone().map(|mesh| mesh.morph_targets.len()).max().unwrap_or(0);
             let meshes = plain.enumerate().map(|(part, mesh)| {
                 Ok([mesh.clone(), surface.correct(part, mesh, first_target, &corrections)?.into()])
             });
             let meshes = meshes.collect::<Result<_, DeformerError>>()?;
-            Ok(BakedSkin { fingerprint: surface.fingerprint(), corrections, first_target, meshes })
+            Ok(BakedSkin { fingerprint: surface.fingerprint(&skinned.skeleton), corrections, first_target, meshes })
         };
         Ok(Self {
             skins: skins.iter().zip(surfaces).zip(corrections).map(assemble).collect::<Result<_, DeformerError>>()?,

@@ -12,6 +12,10 @@ pub enum DeformerError {
     #[error("a skinned mesh has {found} vertices, and a bake takes at most {most}")]
     TooLarge { found: usize, most: usize },
     #[error(
+        "{found} morph targets take too much memory on so large a mesh: bake it with `max_targets` at {most} or less"
+    )]
+    TooManyTargets { found: usize, most: usize },
+    #[error(
         "nothing under this entity is drawn with the deformer's model: give it the root that `spawn_model` returned"
     )]
     OtherModel,

@@ -47,6 +47,12 @@ impl Skeleton {
         (0..self.joints.len()).filter(|&joint| self.parents[joint].is_some())
     }
 
+    /// The hierarchy and the bind matrices, for a fingerprint.
+    pub fn words(&self) -> impl Iterator<Item = u32> {
+        let parents = self.parents.iter().map(|parent| parent.map_or(u32::MAX, |parent| parent as u32));
+        parents.chain(self.inverse_bind.iter().flat_map(|bind| bind.to_cols_array().map(f32::to_bits)))
+    }
+
     pub fn joint_count(&self) -> usize {
         self.joints.len()
     }

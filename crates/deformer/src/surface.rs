@@ -6,6 +6,7 @@ use glam::Vec3;
 use steadyframe_engine::scene::{Mesh, MeshError, MorphTarget, Part, Topology};
 
 use crate::correction::Correction;
+use crate::skeleton::Skeleton;
 
 #[derive(Default)]
 pub struct Surface {
@@ -43,12 +44,14 @@ impl Surface {
         surface
     }
 
-    /// Tells this surface from another that a saved deformer may be for. It is FNV-1a, which no release will change.
-    pub fn fingerprint(&self) -> u64 {
+    /// Tells this surface and its skeleton from others that a saved deformer may be for. It is FNV-1a, which no release
+    /// will change.
+    pub fn fingerprint(&self, skeleton: &Skeleton) -> u64 {
         let positions = self.positions.iter().flat_map(|&position| bits(position));
         let influences =
             self.influences.as_flattened().iter().flat_map(|&(joint, weight)| [joint.into(), weight.to_bits()]);
-        let words = positions.chain(influences).chain(self.triangles.as_flattened().iter().copied());
+        let words =
+            positions.chain(influences).chain(self.triangles.as_flattened().iter().copied()).chain(skeleton.words());
         words.fold(0xcbf2_9ce4_8422_2325, |hash, word| (hash ^ u64::from(word)).wrapping_mul(0x0100_0000_01b3))
     }
 
