@@ -112,7 +112,7 @@ fn it_draws_before_or_after_what_is_transparent() {
 
 #[test]
 fn an_awaited_pipeline_is_in_the_first_frame_that_needs_it_and_stalls_no_other() {
-    for (first_index, green, stalls) in [(0, 16 * 16, 1), (10_000, 0, 0)] {
+    for (first_index, green, most_stalls) in [(0, 16 * 16, 1), (10_000, 0, 0)] {
         let mut rig = Rig::mono(16, plain());
         rig.draw();
         let before = rig.renderer.stats().stalls;
@@ -120,7 +120,8 @@ fn an_awaited_pipeline_is_in_the_first_frame_that_needs_it_and_stalls_no_other()
         rig.renderer.add_pass(Triangle::of(ScenePipeline::new(everywhere, TriangleList).awaited()));
         rig.time.index += first_index;
         assert_eq!(count(&rig.frame(), |pixel| pixel == GREEN), green);
-        assert_eq!(rig.renderer.stats().stalls - before, stalls);
+        // A compile that ends before the frame looks is no stall.
+        assert!(rig.renderer.stats().stalls - before <= most_stalls);
     }
 }
 
