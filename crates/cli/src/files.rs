@@ -48,5 +48,5 @@ impl<'a> Files<'a> {
 }
 
 fn is_gltf(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gltf"))
+    path.extension().is_some_and(|extension| ["gltf", "glb"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
