@@ -38,7 +38,7 @@ impl Skeleton {
     fn new(scene: &Scene, skin: &Skin) -> Self {
         let joints: Vec<_> = skin.joints.iter().copied().take(skin.inverse_bind.len()).collect();
         let indices: HashMap<_, _> = joints.iter().copied().zip(0..).collect();
-        let parent = |&joint| ancestry(scene, joint).skip(1).find_map(|entity| indices.get(&entity).copied());
+        let parent = |&joint| scene.self_and_ancestors(joint).skip(1).find_map(|entity| indices.get(&entity).copied());
         Self { parents: joints.iter().map(parent).collect(), joints, inverse_bind: skin.inverse_bind.clone() }
     }
 
@@ -83,7 +83,7 @@ impl Skeleton {
     /// A joint's rotation against its parent, as a rotation vector in the bound mesh's space. It is zero in the bind pose.
     pub fn rotation(&self, scene: &Scene, joint: usize) -> Vec3 {
         let Some(&Some(parent)) = self.parents.get(joint) else { return Vec3::ZERO };
-        let between = ancestry(scene, self.joints[joint]).take_while(|&entity| entity != self.joints[parent]);
+        let between = scene.self_and_ancestors(self.joints[joint]).take_while(|&entity| entity != self.joints[parent]);
         let locals = between.filter_map(|entity| scene.transform(entity));
         let parent_from_joint = locals.fold(Affine3A::IDENTITY, |below, local| local.to_affine() * below);
         let bend = self.inverse_bind[parent].inverse() * parent_from_joint * self.inverse_bind[joint];
@@ -91,9 +91,4 @@ impl Skeleton {
         let shorter_way = if rotation.w < 0.0 { -rotation } else { rotation };
         Some(shorter_way.to_scaled_axis()).filter(|vector| vector.is_finite()).unwrap_or_default()
     }
-}
-
-/// The entity, and then those above it.
-fn ancestry(scene: &Scene, entity: Entity) -> impl Iterator<Item = Entity> {
-    std::iter::successors(Some(entity), |&entity| scene.parent(entity))
 }

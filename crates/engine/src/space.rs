@@ -13,7 +13,7 @@ pub fn transform(pose: Pose) -> Transform {
 }
 
 /// Of a transform that has no scale.
-#[cfg(feature = "window")]
+#[cfg(any(feature = "openxr", feature = "window"))]
 pub fn pose(rigid: Affine3A) -> Pose {
     Pose { position: rigid.translation.into(), orientation: Quat::from_mat3a(&rigid.matrix3).normalize().into() }
 }

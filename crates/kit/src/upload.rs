@@ -44,7 +44,12 @@ impl GrowingBuffer {
 
     /// Makes room for `items`, and says whether that replaced the buffer and so lost its contents.
     pub fn reserve<T>(&mut self, device: &wgpu::Device, items: &[T]) -> bool {
-        let size = size_of_val(items) as u64;
+        self.reserve_bytes(device, size_of_val(items))
+    }
+
+    /// The same, for a size in bytes.
+    pub fn reserve_bytes(&mut self, device: &wgpu::Device, bytes: usize) -> bool {
+        let size = bytes as u64;
         let is_too_small = size > self.0.size();
         if is_too_small {
             *self = Self::sized(device, size.next_power_of_two(), self.0.usage());

@@ -8,7 +8,7 @@ const FARTHEST: f32 = 40.0;
 /// The instances that each call checks for having moved. That takes a microsecond or two.
 const SWEPT: usize = 128;
 
-/// A box around all that a scene has had, which costs what changes in the scene.
+/// Bounds of all that the scene has held. An update visits only the changed instances and a few others.
 #[derive(Default)]
 pub struct DepthRange {
     bounds: Aabb,

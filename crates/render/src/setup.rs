@@ -104,7 +104,8 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// `lighting` has `SUN`, `LIGHTS` and `CLUSTERED` where the shaders need them, and `BENDS` if there is such glass.
+    /// `lighting` has `SUN`, `LIGHTS` and `CLUSTERED` where the shaders need them, `BENDS` if there is refracting
+    /// glass, and `SYNTHESIS` if the compositor takes motion vectors.
     /// A scene `is_deep` if it needs float depth.
     pub fn new(
         abilities: &mut Abilities,

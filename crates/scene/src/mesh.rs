@@ -208,7 +208,7 @@ impl MeshData {
         Ok(())
     }
 
-    /// Zeroes those that are neither finite nor drawn, so that no later step meets one.
+    /// A non-finite position is an error if it is drawn. Otherwise it is zeroed, so that no later step meets one.
     fn check_positions(&mut self) -> Result<(), MeshError> {
         let morphed = self.morph_targets.iter().flat_map(|target| &target.positions);
         if self.positions.iter().chain(morphed).all(|position| position.is_finite()) {

@@ -290,20 +290,25 @@ impl Scene {
 
     /// An entity's place in the world as it is now, with no need for an update. It walks the ancestors.
     pub fn world_transform(&self, entity: Entity) -> Option<Affine3A> {
-        let chain = std::iter::successors(Some(entity), |&below| self.parent(below));
+        let chain = self.self_and_ancestors(entity);
         let locals = chain.filter_map(|link| self.transform(link));
         self.world.contains(entity).then(|| locals.fold(Affine3A::IDENTITY, |below, local| local.to_affine() * below))
     }
 
     /// Whether neither the entity nor any above it is [hidden](Self::set_visible).
     pub fn is_visible(&self, entity: Entity) -> bool {
-        let mut chain = std::iter::successors(Some(entity), |&below| self.parent(below));
+        let mut chain = self.self_and_ancestors(entity);
         chain.all(|link| self.world.entity(link).is_ok_and(|link| !link.has::<Hidden>()))
     }
 
     /// The entity above this one.
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
         self.world.get::<&Parent>(entity).ok().map(|parent| parent.0).filter(|&parent| self.world.contains(parent))
+    }
+
+    /// The entity, its parent, and so on up to its root.
+    pub fn self_and_ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        std::iter::successors(Some(entity), |&below| self.parent(below))
     }
 
     /// The entities directly under this one.

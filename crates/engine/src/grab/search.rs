@@ -76,16 +76,11 @@ fn entry(ray: Ray, bounds: Aabb, transform: Affine3A) -> Option<f32> {
     (enter <= leave).then_some(enter)
 }
 
-fn self_and_ancestors(scene: &Scene, entity: Entity) -> impl Iterator<Item = Entity> {
-    std::iter::successors(Some(entity), |&below| scene.parent(below))
-}
-
 fn grabbable(scene: &Scene, entity: Entity) -> Option<Entity> {
-    self_and_ancestors(scene, entity).find(|&link| scene.get::<Grabbable>(link).is_some())
+    scene.self_and_ancestors(entity).find(|&link| scene.get::<Grabbable>(link).is_some())
 }
 
 /// What is attached to a hand is not in that hand's way.
 fn is_on_hand(scene: &Scene, entity: Entity, side: Side) -> bool {
-    self_and_ancestors(scene, entity)
-        .any(|link| scene.get::<HandAnchor>(link).is_some_and(|anchor| anchor.side == side))
+    scene.self_and_ancestors(entity).any(|link| scene.get::<HandAnchor>(link).is_some_and(|anchor| anchor.side == side))
 }

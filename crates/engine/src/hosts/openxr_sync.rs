@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use glam::Affine3A;
-use steadyframe_core::Pose;
 use steadyframe_openxr::{Anchor, OpenXrHost};
 
 use crate::room::{Pinned, Pins};
@@ -25,7 +24,7 @@ pub fn exchange(app: &mut App, host: &mut OpenXrHost) {
     host.set_passthrough(app.options.openxr.passthrough);
     let moved = std::mem::replace(&mut told.world_from_host, world_from_host).inverse() * world_from_host;
     let is_cut = app.renderer.as_ref().is_none_or(|renderer| renderer.was_cut());
-    host.move_space((!is_cut).then(|| pose_of(&moved)));
+    host.move_space((!is_cut).then(|| space::pose(moved)));
     if app.resources.get::<Pins>().is_some() {
         follow_anchors(app, host, &mut told.anchors);
     }
@@ -36,17 +35,12 @@ fn follow_anchors(app: &mut App, host: &mut OpenXrHost, anchors: &mut HashMap<u6
     let (now, mount, mut unused) = (app.time.presentation, app.mount(), std::mem::take(anchors));
     for pin in app.scene.query_mut::<&mut Pinned>() {
         let host_from_entity = mount.inverse() * pin.tracking_from_entity;
-        let anchor = unused.remove(&pin.serial).unwrap_or_else(|| host.create_anchor(pose_of(&host_from_entity), now));
+        let anchor =
+            unused.remove(&pin.serial).unwrap_or_else(|| host.create_anchor(space::pose(host_from_entity), now));
         if let Some(pose) = anchor.and_then(|anchor| host.locate_anchor(anchor, now)) {
             pin.tracking_from_entity = mount * space::transform(pose).to_affine();
         }
         anchors.insert(pin.serial, anchor);
     }
     unused.into_values().flatten().for_each(|anchor| host.destroy_anchor(anchor));
-}
-
-fn pose_of(rigid: &Affine3A) -> Pose {
-    let mut pose = Pose::IDENTITY;
-    space::carry(&mut pose, rigid);
-    pose
 }

@@ -110,18 +110,16 @@ fn draw(app: &mut App, arc: Vec<Vec3>, target: Option<Vec3>) {
     }
 }
 
-fn self_and_ancestors(scene: &Scene, entity: Entity) -> impl Iterator<Item = Entity> {
-    std::iter::successors(Some(entity), |&below| scene.parent(below))
-}
-
 /// What the user holds or wears does not stop the arc.
 fn is_carried(app: &App, entity: Entity) -> bool {
     let held = Side::BOTH.map(|side| app.held(side));
-    self_and_ancestors(&app.scene, entity)
+    app.scene
+        .self_and_ancestors(entity)
         .any(|link| held.contains(&Some(link)) || app.scene.get::<HandAnchor>(link).is_some())
 }
 
 fn is_walkable(scene: &Scene, entity: Entity) -> bool {
-    self_and_ancestors(scene, entity)
+    scene
+        .self_and_ancestors(entity)
         .all(|link| scene.get::<Unwalkable>(link).is_none() && scene.get::<Grabbable>(link).is_none())
 }

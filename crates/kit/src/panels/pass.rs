@@ -130,7 +130,7 @@ impl Pass for PanelPass {
         self.hole.prepare(context, Some(&device.layout));
         (self.color_matrix, self.has_underlay) = (context.color_matrix(), context.target.has_underlay);
 
-        instances.reserve(context.gpu.device(), &vec![Instance::zeroed(); quads.len()]);
+        instances.reserve_bytes(context.gpu.device(), quads.len() * size_of::<Instance>());
         surfaces.retain(|id, surface| canvases.get(id).is_some_and(|canvas| surface.fits(canvas)));
         let mut access = Access::Scene;
         for (quad, canvas) in quads.iter().filter_map(|quad| Some((quad, canvases.get(&quad.id)?))) {

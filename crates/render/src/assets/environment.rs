@@ -118,14 +118,7 @@ impl Prefilter {
             ..make::texture("environment", [side, side], 6, FORMAT, usage)
         });
         for (level, face) in (0..=last_level).flat_map(|level| (0..6).map(move |face| (level, face))) {
-            let view = cube.create_view(&wgpu::TextureViewDescriptor {
-                dimension: Some(TextureViewDimension::D2),
-                base_mip_level: level,
-                mip_level_count: Some(1),
-                base_array_layer: face,
-                array_layer_count: Some(1),
-                ..Default::default()
-            });
+            let view = make::level_view(&cube, face, level);
             // A small face takes as long as one that fills the GPU's lanes.
             let texels = (side >> level).pow(2);
             let samples = texels.max(4096) * if level == 0 { 1 } else { SAMPLES };

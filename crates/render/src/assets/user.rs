@@ -26,7 +26,7 @@ pub struct UserMaterials {
 }
 
 impl Assets {
-    /// Takes the shaders' checks that are done, and returns the shaders that parts should now be drawn otherwise with.
+    /// Collects finished shader validations, and returns the shaders whose parts have to choose a program again.
     pub fn poll_shaders(&mut self) -> Vec<AssetId> {
         let UserMaterials { materials, swept, .. } = &mut self.user_materials;
         // Only once they have doubled, so that each costs a constant time.

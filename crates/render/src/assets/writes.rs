@@ -87,10 +87,7 @@ impl Writer {
             mip_level_count: width.max(height).ilog2() + 1,
             ..make::texture("written map", size, 1, FORMATS[color_space as usize], usage)
         });
-        let level = |base_mip_level| {
-            let one = wgpu::TextureViewDescriptor { base_mip_level, mip_level_count: Some(1), ..Default::default() };
-            texture.create_view(&one)
-        };
+        let level = |level| make::level_view(&texture, 0, level);
         let mip = |index| {
             let above = level(index - 1);
             let inputs = [BindingResource::TextureView(&above), BindingResource::Sampler(&layouts.linear_sampler)];

@@ -59,7 +59,7 @@ pub fn color(linear: Vec4) -> Vec4 {
     linear.truncate().map(encode).extend(linear.w)
 }
 
-/// How a frame's encoded passes part the rest of the scene, on a GPU that is not tiled.
+/// How the scene's drawing is split around its encoded passes, on a GPU that is not tiled.
 #[derive(Clone, Copy)]
 pub struct Split {
     /// The picture has to go back into the samples.

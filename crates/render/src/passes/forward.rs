@@ -30,12 +30,12 @@ pub struct Drawn {
 
 #[derive(Clone, Copy)]
 pub enum Stage {
-    /// With the first of the regions' lists.
+    /// Holds the index of region 0's draw list. The other regions' lists follow it.
     Opaque(usize),
     /// The sky or the background, and the shadow floor. They share the last opaque stage's pass on any GPU.
     Surroundings,
     Grid,
-    /// With that list too, and the count of glass's copies that have been made before it.
+    /// Holds that index too, and the number of scene copies made for refraction before this stage.
     Blended(usize, usize),
     Added(Added),
 }
@@ -223,7 +223,7 @@ impl Canvas<'_> {
     }
 }
 
-/// With the solid places of what is see-through.
+/// Draws the opaque batches, then the fully opaque fragments of see-through ones.
 fn draw_opaque(frame: &mut Recorder<'_>, pass: &mut wgpu::RenderPass<'_>, list: usize) {
     let Recorder { batches, see_through, route, .. } = *frame;
     let solid = |&batch: &usize| Some((batch, batches.parts[batch].flags.solid_draw(route.setup.style)?));
@@ -231,7 +231,7 @@ fn draw_opaque(frame: &mut Recorder<'_>, pass: &mut wgpu::RenderPass<'_>, list: 
     draw_meshes(frame, pass, list, opaque.chain(see_through.order.iter().rev().filter_map(solid)));
 }
 
-/// What comes after so many of glass's `copies`, up to the next.
+/// Draws the see-through batches that come after the first `copies` scene copies and before the next.
 fn draw_see_through(frame: &mut Recorder<'_>, pass: &mut wgpu::RenderPass<'_>, list: usize, copies: usize) {
     let Recorder { batches, see_through, route, .. } = *frame;
     let start_of = |copy: usize| see_through.copies.get(copy).map_or(see_through.order.len(), |group| group.start);

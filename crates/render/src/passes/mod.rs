@@ -127,6 +127,7 @@ impl Route {
     pub fn all_of(setup: &Setup) -> impl Iterator<Item = (Self, Option<Added>)> {
         let regions = Regions::full(setup.layout);
         let reader = Added { index: 0, name: "", access: Access::Target | setup.reads };
+        // Bits 4 and 5 are `refracts` and `is_empty` below, which only some setups need.
         let unused =
             usize::from(!setup.style.has_behind) << 4 | usize::from(!setup.reads.contains(Access::Encoded)) << 5;
         (0..64).filter(move |choices| choices & unused == 0).map(move |choices: usize| {

@@ -52,7 +52,7 @@ pub struct Renderer {
     expected: Option<(TargetKind, Views)>,
     current: Option<Prepared>,
     upcoming: Option<Prepared>,
-    /// `SUN`, `LIGHTS` and `CLUSTERED`, once each has been used.
+    /// `SUN`, `LIGHTS`, `CLUSTERED`, `BENDS` and `SYNTHESIS`. Each stays set once it has been needed.
     light_kinds: Flags,
     depth_range: DepthRange,
     /// Preloaded parts whose pipelines' first draw waits for their textures.

@@ -15,7 +15,7 @@ impl Renderer {
     /// their pipelines and textures. Without it, the first frame waits for them. `views` matter only for their fields.
     pub fn expect_target(&mut self, target: &Target, views: &[View]) -> Result<(), RenderError> {
         let kind = TargetKind::of(target);
-        // Only frames at half rate have motion, and the pacer turns to that when there is no time to compile.
+        // Only half-rate frames have motion vectors. Keep their pipelines: at half rate there is no time to compile.
         self.light_kinds |= Flags::SYNTHESIS.when(target.motion.is_some());
         self.expected = Some((kind, super::checked(views, kind.eyes as usize)?));
         Ok(())

@@ -1,8 +1,11 @@
 //! A renderer with a scene, a target and a head, and ways to judge its pictures.
 
+#[path = "../../../../testbed/texels.rs"]
+mod texels;
+
 use glam::{Quat, Vec2, Vec3};
 use steadyframe_core::{Fov, FrameTime, Permit, Pose, Span, View};
-use steadyframe_gpu::{Gpu, Picture, Target};
+use steadyframe_gpu::{Gpu, Picture, Target, wgpu};
 use steadyframe_render::{AntiAliasing, Draws, Encoded, Occlusion, Renderer, Settings};
 use steadyframe_scene::{Drawable, Entity, Material, Mesh, Scene, Transform};
 
@@ -169,22 +172,7 @@ impl Rig {
 
     /// The bytes of a square texture's layers.
     pub fn texels(&self, texture: &wgpu::Texture) -> Vec<u8> {
-        let (device, usage) = (self.gpu.device(), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
-        let (side, row) = (texture.width(), texture.width() * texture.format().block_copy_size(None).unwrap());
-        let size = u64::from(row * side * self.target.eyes());
-        let buffer =
-            &device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row), rows_per_image: Some(side) };
-        let mut encoder = device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_buffer(
-            texture.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer, layout },
-            texture.size(),
-        );
-        encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, .., Result::unwrap);
-        self.gpu.queue(&self.permit).submit([encoder.finish()]);
-        self.gpu.wait_idle().unwrap();
-        buffer.get_mapped_range(..).unwrap().to_vec()
+        texels::read(&self.gpu, &self.permit, texture)
     }
 
     /// The names of the passes of a new frame.

@@ -227,12 +227,13 @@ impl Flat {
         let parent = parent.map_or(NONE, |parent| parent as u32);
 
         let (node, placement) = (&mut self.nodes[id as usize], &mut self.placements[id as usize]);
-        let passes_on = (node.model, node.is_visible, placement.depth) != (model, is_visible, depth)
+        let passes_on = (node.model, node.is_visible, node.shadows) != (model, is_visible, shadows)
+            || placement.depth != depth
             || node.appearance.as_ref().map(Arc::as_ptr) != appearance.as_ref().map(Arc::as_ptr);
         node.appearance.clone_from(&appearance);
         let is_replaced = is_outdated || placement.parent != parent;
-        (node.model, node.is_visible, placement.depth, placement.parent) = (model, is_visible, depth, parent);
-        let passes_on = passes_on | (std::mem::replace(&mut node.shadows, shadows) != shadows);
+        (node.model, node.is_visible, node.shadows) = (model, is_visible, shadows);
+        (placement.depth, placement.parent) = (depth, parent);
         let children = components.get::<&Children>();
         placement.has_children = children.as_ref().is_some_and(|children| !children.0.is_empty());
         if let Some(children) = children.filter(|_| passes_on) {

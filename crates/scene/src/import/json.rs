@@ -44,7 +44,7 @@ pub(super) struct List<T> {
 }
 
 impl<T> List<T> {
-    /// For the kinds of item whose default is not the same as none.
+    /// Whether the file has `null` at this index, for callers that must skip such an item and not use its default.
     pub(super) fn is_null(&self, index: usize) -> bool {
         self.nulls.contains(&index)
     }

@@ -66,7 +66,7 @@ pub(super) fn add(
             color_map: read(&part.specular_color_texture, Srgb)?,
         })
     });
-    // The index of refraction shares its shader code.
+    // An animated IOR needs the specular shader variant from the start, so an IOR alone gets a default specular.
     let specular = specular.transpose()?.or(given.ior.as_ref().map(|_| Specular::default()));
     material.specular = specular.filter(|part| source.animates_pointers || *part != Specular::default());
     if let Some(part) = given.transmission.as_ref().filter(|part| counts(part.transmission_factor)) {

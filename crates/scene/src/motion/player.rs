@@ -90,7 +90,7 @@ pub(crate) struct Player {
     layers: Vec<Layer>,
     /// The nodes that any layer animates.
     nodes: Vec<usize>,
-    /// The same for all else, in order of id.
+    /// The materials, lights, cameras and visibilities that any layer animates, in order of id.
     targets: Vec<Arc<Target>>,
     /// The layers that show in this frame, with their clip's time and their weight. Kept, like the two poses, so that
     /// a frame allocates nothing.

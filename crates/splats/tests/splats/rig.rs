@@ -1,5 +1,8 @@
 //! A renderer with the splats' pass, and clouds to draw.
 
+#[path = "../../../../testbed/texels.rs"]
+mod texels;
+
 use glam::{Affine3A, Quat, Vec3};
 use rand::{RngExt, SeedableRng};
 use steadyframe_engine::core::{Fov, FrameTime, Permit, Pose, Span, View};
@@ -119,26 +122,11 @@ impl Rig {
 
     /// The metres to what the compositor is told of each pixel of the first eye. The side has to be a multiple of 64.
     pub fn distances(&self) -> Vec<f32> {
-        let (device, texture) = (self.gpu.device(), self.target.depth.as_ref().unwrap().texture());
-        let (usage, side) = (wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ, texture.width());
-        let size = u64::from(side * side * self.target.eyes() * 4);
-        let buffer =
-            &device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        let layout =
-            wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(side * 4), rows_per_image: Some(side) };
-        let mut encoder = device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_buffer(
-            texture.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer, layout },
-            texture.size(),
-        );
-        encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, .., Result::unwrap);
-        self.gpu.queue(&self.permit).submit([encoder.finish()]);
-        self.gpu.wait_idle().unwrap();
-        let bytes = buffer.get_mapped_range(..).unwrap();
-        bytemuck::cast_slice::<u8, f32>(&bytes)[..(side * side) as usize]
+        let texture = self.target.depth.as_ref().unwrap().texture();
+        let (bytes, side) = (texels::read(&self.gpu, &self.permit, texture), texture.width());
+        bytes.as_chunks().0[..(side * side) as usize]
             .iter()
-            .map(|depth| View::NEAR / depth)
+            .map(|depth| View::NEAR / f32::from_ne_bytes(*depth))
             .collect()
     }
 }

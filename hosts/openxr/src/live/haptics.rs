@@ -35,7 +35,9 @@ impl PulseTimer {
     }
 
     fn send(&self, message: Message) {
-        self.0.iter().zip([message]).for_each(|((sender, _), message)| drop(sender.send(message)));
+        if let Some((sender, _)) = &self.0 {
+            sender.send(message).ok();
+        }
     }
 }
 

@@ -110,10 +110,11 @@ impl Runtime for Live {
         while let Some(event) = self.headset.instance.poll_event(&mut buffer)? {
             return Ok(Some(match event {
                 xr::Event::SessionStateChanged(change) => {
-                    self.pulses
-                        .iter()
-                        .filter(|_| change.state() != xr::SessionState::FOCUSED)
-                        .for_each(PulseTimer::cancel);
+                    if let Some(pulses) = &self.pulses
+                        && change.state() != xr::SessionState::FOCUSED
+                    {
+                        pulses.cancel();
+                    }
                     Notice::State(change.state())
                 }
                 xr::Event::InstanceLossPending(_) => Notice::InstanceLossPending,

@@ -23,7 +23,8 @@ unsafe extern "C" {
     safe fn mach_absolute_time() -> u64;
 }
 
-/// A present's time counts for no more. Metal may start its buffer while the frame before it still runs.
+/// A present's measured GPU time is clamped to this. Metal may start its buffer while the frame before it still runs,
+/// which inflates the measurement.
 const LONGEST_PRESENT: Span = Span::from_millis(2);
 
 /// The [`Layer`] of a real [`Space`]. Only its host can make a frame's calls on it.

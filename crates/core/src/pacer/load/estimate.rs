@@ -34,9 +34,9 @@ const NEEDED: f64 = 2.8;
 const WANTED: f64 = 3.45;
 /// Even noise ends at 1.7 deviations, and no noise needs less room than this.
 const BOUNDED: f64 = 2.0;
-/// The seconds, of the last 16, in which a peak has to come to be expected again, and to count as frequent. The second
-/// is a spike in about one frame of 250.
+/// A peak is expected again if it came in this many of the last 16 seconds.
 const RECURRING: usize = 2;
+/// A peak is frequent if it came in this many of the last 16 seconds: a spike in about one frame of 250.
 const FREQUENT: usize = 5;
 /// The deviations that are added to a peak, since the next one may be a little higher.
 const PEAK_PADDING: f64 = 0.3;
