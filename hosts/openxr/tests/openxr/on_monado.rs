@@ -75,7 +75,9 @@ fn monados_account_has_the_same_frames_for_the_same_times() {
         assert!(seen.iter().filter(|record| record.outcome == Outcome::Undrawn).count() >= 8);
         let ours: Vec<_> = seen.iter().map(|record| record.tick.posed.as_nanos()).collect();
         assert_eq!(monado.display_times(), ours);
-        assert!(seen.iter().all(|record| record.input.predicted == Some(record.tick.posed)));
+        for record in &seen {
+            assert_eq!(record.input.predicted, Some(record.tick.posed), "{:?} gave {:?}", record.input, record.tick);
+        }
         let declared = seen[0].input.display_period.unwrap();
         assert!((declared - Span::from_hz(HZ.into())).abs() < Span::from_micros(1), "{declared}");
     });
